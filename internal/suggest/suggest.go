@@ -1,0 +1,42 @@
+// Package suggest names the valid word that a mistyped one is nearest to.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+const (
+	maxWord   = 64 // longer text is no typo, and costly to compare
+	maxListed = 12
+)
+
+// Nearest returns the valid word closest to word, ignoring case,
+// and whether it is close enough to be what the writer meant.
+func Nearest(word string, valid []string) (string, bool) {
+	if len(word) > maxWord {
+		return "", false
+	}
+	word = strings.ToLower(word)
+	best, least := "", max(2, len(word)/3)+1
+	for _, v := range valid {
+		if d := levenshtein.ComputeDistance(word, strings.ToLower(v)); d < least && d < len(v) {
+			best, least = v, d
+		}
+	}
+	return best, best != ""
+}
+
+// Unknown returns the error for a word that is not among the valid ones.
+// what says which kind of word was expected, such as "dialect".
+func Unknown(what, word string, valid []string) error {
+	if near, ok := Nearest(word, valid); ok {
+		return fmt.Errorf("unknown %s %q; did you mean %q?", what, word, near)
+	}
+	if len(valid) > maxListed {
+		return fmt.Errorf("unknown %s %q; use one such as %s", what, word, strings.Join(valid[:maxListed], ", "))
+	}
+	return fmt.Errorf("unknown %s %q; use one of %s", what, word, strings.Join(valid, ", "))
+}

@@ -1,0 +1,47 @@
+package matcher
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/internal/suggest"
+)
+
+// An Agent is a client as robots.txt sees it.
+// The zero Agent has no name, and so obeys the * group.
+type Agent struct {
+	Name        string   // the name that it looks for first
+	Fallbacks   []string // names that it tries next, in order
+	IgnoresStar bool     // only a group that names it binds it
+	Dialect     Dialect
+}
+
+// A Dialect is one way of reading robots.txt. The zero value is RFC9309.
+type Dialect uint8
+
+const (
+	// RFC9309 is the standard.
+	RFC9309 Dialect = iota
+	// Google also takes "Allow: /dir/index.htm…" to allow "/dir/".
+	Google
+	// Slurp reads only the first record whose name contains its own, else
+	// the first * record, and reads the home page even when excluded.
+	Slurp
+	// Classic is the convention of 1994: a blank line ends a record,
+	// Disallow is a literal prefix, and there is no Allow.
+	Classic
+)
+
+var dialectNames = []string{RFC9309: "rfc9309", Google: "google", Slurp: "slurp", Classic: "classic"}
+
+// ParseDialect returns the dialect with the given name, in any letter case.
+func ParseDialect(name string) (Dialect, error) {
+	i := slices.Index(dialectNames, strings.ToLower(name))
+	if i < 0 {
+		return 0, suggest.Unknown("dialect", name, dialectNames)
+	}
+	return Dialect(i), nil
+}
+
+// String returns the name that ParseDialect reads.
+func (d Dialect) String() string { return dialectNames[d] }
