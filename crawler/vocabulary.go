@@ -1,0 +1,183 @@
+package crawler
+
+import "strings"
+
+// A role is what a common word says about the header that holds it.
+// No such word is ever a client's name.
+type role uint16
+
+const (
+	filler         role = 1 << iota // says nothing
+	mozilla                         // opens nearly every header
+	browser                         // a browser or its engine
+	explorer                        // Internet Explorer, whose comment any toolbar may write in
+	handset                         // a platform whose comment goes on to name a device model
+	nativeApp                       // the HTTP stack of an installed app
+	webView                         // a browser inside an app
+	appleMobile                     // an iPhone or iPad
+	safari                          // missing from web views on those
+	likeWord                        // the name after it is not the sender's
+	compatibleWord                  // the name after it is the sender's
+)
+
+var vocabulary = func() map[string]role {
+	words := make(map[string]role)
+	for role, list := range map[role]string{
+		mozilla: "mozilla",
+		browser: `applewebkit webkit khtml gecko presto goanna servo trident msie mspie iemobile chrome chromium crios
+			safari mobilesafari firefox fxios edge edg edga edgios opera opr konqueror netscape seamonkey vivaldi
+			lynx links elinks w3m dillo netsurf ladybird ncsa_mosaic ibrowse amiga-aweb amigavoyager netpositive
+			icab omniweb sleipnir midori emacs-w3m netfront obigo teleca polaris ucweb midp midp-1.0 midp-2.0 midp-2.1
+			browser samsungbrowser ucbrowser yabrowser fban fb_iab hbbtv`,
+		explorer: "msie trident",
+		handset: `android adr harmonyos openharmony kaios tizen webos web0s smart-tv smarttv hbbtv iemobile
+			blackberry bb10 symbianos series40 series60 j2me midp-2.0 playstation nintendo xbox`,
+		nativeApp:      "cfnetwork dalvik alamofire",
+		webView:        "wv fban fb_iab fbav instagram micromessenger electron",
+		appleMobile:    "iphone ipad ipod ios ipados",
+		safari:         "safari",
+		likeWord:       "like",
+		compatibleWord: "compatible",
+		filler: `windows nt win32 win64 wow64 x64 x86 x86_64 i386 i686 arm arm64 aarch64 armv7l x11 linux ubuntu fedora
+			cros freebsd openbsd macintosh intel ppc mac os x cpu darwin u k rv en en-us en-gb version mobile tablet
+			touch build .net clr profile configuration user-agent`,
+	} {
+		for word := range strings.FieldsSeq(list) {
+			words[word] |= role
+		}
+	}
+	return words
+}()
+
+// onlyCommonWords reports whether text holds nothing but the words and
+// numbers that browsers send.
+func onlyCommonWords(text string) bool {
+	for i := 0; i < len(text); i++ {
+		t := tokenAt(text, i)
+		name := strings.ToLower(text[t.start:t.nameEnd])
+		if vocabulary[name] == 0 && strings.Trim(name, "0123456789._") != "" {
+			return false
+		}
+		i = t.end
+	}
+	return true
+}
+
+// robotStems declare a robot wherever they stand in a name.
+var robotStems = []string{"crawl", "spider", "scraper", "scraping", "indexer", "archiver", "harvest", "nutch"}
+
+// notRobots end in "bot" by accident: a phone maker, a search portal's
+// toolbar, and surnames that firms put in their staff's browsers.
+var notRobots = []string{"cubot", "hotbot", "abbot", "talbot", "cabot", "chabot"}
+
+// declares reports whether a name says that it is a robot's.
+func declares(name string) bool {
+	for i := 0; i+3 <= len(name); i++ {
+		first := name[i] | 0x20
+		if first == 'b' && isBotAt(name, i) {
+			return true
+		}
+		for _, stem := range robotStems {
+			if first == stem[0] && hasPrefixFold(name[i:], stem) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isBotAt reports whether a word ends with "bot" or "bots" at name[i], as in
+// "FooBot2" and "FooBotPro", but not in "Bottle" or "BOTTLE".
+func isBotAt(name string, i int) bool {
+	if !hasPrefixFold(name[i:], "bot") {
+		return false
+	}
+	end := i + len("bot")
+	for _, word := range notRobots {
+		if start := end - len(word); start >= 0 && startsWord(name, start) && equalFold(name[start:end], word) {
+			return false
+		}
+	}
+	return endsWord(name, end) || name[end] == 's' && endsWord(name, end+1)
+}
+
+// startsWord reports whether a word starts at text[i], in camel case too.
+func startsWord(text string, i int) bool {
+	return i == 0 || !isLetter(text[i-1]) ||
+		isUpper(text[i]) && (isLower(text[i-1]) || i+1 < len(text) && isLower(text[i+1]))
+}
+
+// endsWord reports whether a word ends before text[i].
+func endsWord(text string, i int) bool {
+	return i == len(text) || !isLetter(text[i]) || startsWord(text, i)
+}
+
+// isGeneric reports whether name is a bare word for a robot, and so nobody's name.
+func isGeneric(name string) bool {
+	for _, word := range [...]string{"bot", "robot", "crawl", "crawler", "crawling", "spider", "scraper", "indexer", "archiver"} {
+		if equalFold(strings.TrimSuffix(name, "."), word) {
+			return true
+		}
+	}
+	return false
+}
+
+// fetcherWords say that a robot acts for somebody. The first found decides.
+var fetcherWords = []struct {
+	word     string
+	category Category
+	whole    bool // too short or common to count inside another word
+}{
+	{"webhook", Service, false},
+	{"callback", Service, false},
+	{"validat", Service, false},
+	{"uptime", Monitor, false},
+	{"downtime", Monitor, false},
+	{"monitor", Monitor, false},
+	{"healthcheck", Monitor, false},
+	{"synthetic", Monitor, false},
+	{"preview", Preview, false},
+	{"unfurl", Preview, false},
+	{"oembed", Preview, false},
+	{"opengraph", Preview, false},
+	{"thumbnail", Preview, false},
+	{"screenshot", Preview, false},
+	{"podcast", Feed, false},
+	{"subscriber", Feed, false},
+	{"feed", Feed, false},
+	{"rss", Feed, false},
+	{"calendar", Feed, true},
+	{"hook", Service, true},
+	{"ipn", Service, true},
+	{"payment", Service, true},
+	{"payments", Service, true},
+	{"notification", Service, true},
+	{"notifications", Service, true},
+	{"cron", Service, true},
+	{"proxy", Service, true},
+	{"ping", Monitor, true},
+	{"health", Monitor, true},
+	{"status", Monitor, true},
+	{"fediverse", Preview, true},
+	{"activitypub", Preview, false},
+}
+
+// purpose returns the fetcher's word that a header holds, with its category.
+// Addresses count too, since "/docs/webhooks" is often the only hint.
+func purpose(header string) (word string, category Category) {
+	for _, w := range fetcherWords {
+		for from := 0; ; {
+			i := indexFold(header[from:], w.word)
+			if i < 0 {
+				break
+			}
+			i += from
+			from = i + len(w.word)
+			// Crawlers ask for feedback.
+			if !hasPrefixFold(header[i:], "feedback") && (!w.whole || startsWord(header, i) && endsWord(header, from)) {
+				return header[i:from], w.category
+			}
+		}
+	}
+	return "", CategoryUnknown
+}
