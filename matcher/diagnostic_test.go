@@ -1,0 +1,55 @@
+package matcher
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestDiagnostics(t *testing.T) {
+	tests := []struct {
+		name, robots string
+		line         int
+		want         string
+	}{
+		{"a rule before any group", "Disallow: /\n" + all, 1, `put "User-agent: *" above it`},
+		{"an accepted misspelling", all + "Disalow: /a", 2, `write "Disallow"`},
+		{"an ignored misspelling", all + "Alow: /a", 2, `did you mean "Allow"?`},
+		{"a missing colon", all + "Disallow /a", 2, `write "Disallow: /a"`},
+		{"prose", all + "keep \x1b out now", 2, `"keep %1B out now" is ignored`},
+		{"a pattern without its slash", all + "Disallow: admin/", 2, `write "/admin/"`},
+		{"a URL as a pattern", all + "Disallow: http://example.com/a?b", 2, `write "/a?b"`},
+		{"two paths", all + "Disallow: /a /b", 2, "its own line"},
+		{"two names", "User-agent: a, b", 1, `only "a" counts`},
+		{"a rule on the name's line", "User-agent: * Disallow: /", 1, "a line of its own"},
+		{"a no-break space", all + "Disallow:\u00a0/a", 2, "U+00A0"},
+		{"a bad delay", all + "Crawl-delay: 0,5", 2, "number of seconds"},
+		{"a relative sitemap", "Sitemap: /s.xml", 1, "full URL"},
+		{"Noindex", all + "Noindex: /a", 2, "meta robots tag"},
+		{"an extension", "Host: example.com", 1, "not enforced"},
+		{"HTML", "<!DOCTYPE html>\n<title>Not found</title>", 1, "HTML page"},
+		{"UTF-16 without a mark", "U\x00s\x00e\x00r\x00", 1, "UTF-16"},
+		{"too large", all + strings.Repeat("#", MaxSize), 2, "over 500 KiB"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			got := Parse([]byte(tt.robots)).Diagnostics()
+			if len(got) != 1 || got[0].Line != tt.line || !strings.Contains(got[0].Message, tt.want) {
+				t.Errorf("got %+v, want line %d with %q", got, tt.line, tt.want)
+			}
+		})
+	}
+}
+
+func TestACleanFileHasNoDiagnostics(t *testing.T) {
+	for form, data := range savedForms([]byte("# é\n" + all + "Disallow:\nAllow: /a b$\nCrawl-delay: 1.5\n\nSitemap: https://a/s\n")) {
+		if got := Parse(data).Diagnostics(); got != nil {
+			t.Errorf("%s: %+v", form, got)
+		}
+	}
+}
+
+func TestDiagnosticsAreBounded(t *testing.T) {
+	if got := len(Parse([]byte(strings.Repeat("junk\n", 5000))).Diagnostics()); got != maxDiagnostics+1 {
+		t.Errorf("got %d", got)
+	}
+}

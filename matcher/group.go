@@ -1,0 +1,123 @@
+package matcher
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxPath is how many bytes of a URL are matched. A longer URL is disallowed
+// only if the rest of it could make no difference.
+const MaxPath = 8 << 10
+
+// maxQuoted bounds the text that a rule or a diagnostic quotes.
+const maxQuoted = 200
+
+// A Group is the records that bind one agent, merged.
+// The zero Group allows everything.
+type Group struct {
+	name    string
+	records []*record
+	dialect Dialect
+	fold    bool
+}
+
+// Name returns the name that chose the group: the agent's, one of its
+// fallbacks, or "*". It is empty when no group binds the agent.
+func (g Group) Name() string { return g.name }
+
+// Lines returns the number of each record's first line.
+func (g Group) Lines() []int {
+	var lines []int
+	for _, rec := range g.records {
+		lines = append(lines, rec.line)
+	}
+	return lines
+}
+
+// Delay returns the group's Crawl-delay; of several, the shortest.
+func (g Group) Delay() Delay {
+	var d Delay
+	for _, rec := range g.records {
+		d = shorter(d, rec.delay)
+	}
+	return d
+}
+
+// A Verdict says whether a URL may be fetched, and why.
+type Verdict struct {
+	Allowed bool
+	Rule    Rule // the zero Rule when none matched
+	// Unlisted is set when Rule disallows the home page, which Slurp
+	// reads all the same, without indexing or following it.
+	Unlisted bool
+}
+
+// Match judges a path with its raw query, such as "/find?q=1".
+// It allocates only to bring an oddly escaped path to the standard form.
+func (g Group) Match(path string) Verdict {
+	if len(g.records) == 0 || path == "/robots.txt" {
+		return Verdict{Allowed: true}
+	}
+	if path == "" {
+		path = "/"
+	}
+	q := query{
+		path:   escaperFor(g.fold).escape(path[:min(len(path), MaxPath)]),
+		cut:    len(path) > MaxPath,
+		google: g.dialect == Google,
+	}
+	var best *entry
+	for _, rec := range g.records {
+		best = rec.match(q, best)
+	}
+	if best == nil {
+		return Verdict{Allowed: true}
+	}
+	unlisted := !best.allow && g.dialect == Slurp && path == "/"
+	return Verdict{
+		Allowed:  best.allow || unlisted,
+		Rule:     Rule{Line: int(best.line), Allow: best.allow, Pattern: best.written},
+		Unlisted: unlisted,
+	}
+}
+
+// A Rule is an Allow or Disallow line.
+type Rule struct {
+	Line    int
+	Allow   bool
+	Pattern string // as written
+}
+
+// String returns the rule as a line of printable UTF-8, such as
+// "Disallow: /private/". It is empty for the zero Rule.
+func (r Rule) String() string {
+	switch {
+	case r.Line == 0:
+		return ""
+	case r.Allow:
+		return "Allow: " + printable(r.Pattern)
+	}
+	return "Disallow: " + printable(r.Pattern)
+}
+
+// printable shortens s, and percent-escapes controls and legacy bytes.
+func printable(s string) string {
+	var b strings.Builder
+	b.Grow(min(len(s), maxQuoted))
+	for s != "" {
+		if b.Len() >= maxQuoted {
+			return b.String() + "…"
+		}
+		r, size := utf8.DecodeRuneInString(s)
+		if r != utf8.RuneError && unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			for i := range size {
+				writeEscaped(&b, s[i])
+			}
+		}
+		s = s[size:]
+	}
+	return b.String()
+}

@@ -1,0 +1,97 @@
+// Package matcher reads robots.txt and says whether a crawler may fetch a URL.
+//
+// It follows RFC 9309, reads files as people really save them, and knows the
+// dialects of the crawlers that depart from the standard. A file is parsed
+// once; every verdict names the line that decided it.
+package matcher
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is how much of a file is read, as UTF-8 (RFC 9309, section 2.5).
+const MaxSize = 500 << 10
+
+// Rules is a parsed robots.txt. It is immutable and safe for concurrent use.
+type Rules struct {
+	text      string
+	truncated bool
+	standard  *reading
+	classic   func() *reading
+	folded    func() *Rules
+}
+
+// Parse reads a robots.txt in UTF-8, in a legacy charset, or in UTF-16 with a
+// byte order mark. It never fails: see Diagnostics for the lines that it could
+// not use. An empty file allows everything.
+func Parse(data []byte) *Rules {
+	// A UTF-16 decoder replaces what it cannot read, so there is no error.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data[:min(len(data), 2*MaxSize+8)])
+	// Google also skips what an editor left of a UTF-8 mark.
+	if rest, ok := bytes.CutPrefix(data, []byte{0xEF}); ok {
+		data = bytes.TrimPrefix(rest, []byte{0xBB})
+	}
+	truncated := len(data) > MaxSize
+	if truncated {
+		data = data[:bytes.LastIndexAny(data[:MaxSize], "\r\n")+1]
+	}
+	return newRules(string(data), truncated, false)
+}
+
+func newRules(text string, truncated, fold bool) *Rules {
+	r := &Rules{text: text, truncated: truncated}
+	r.standard = read(r.Lines(), false, fold)
+	r.classic = sync.OnceValue(func() *reading { return read(r.Lines(), true, fold) })
+	r.folded = sync.OnceValue(func() *Rules { return newRules(text, truncated, true) })
+	return r
+}
+
+// IgnoringCase returns the same rules for a server whose paths ignore ASCII case.
+func (r *Rules) IgnoringCase() *Rules { return r.folded() }
+
+// Len returns the number of Allow and Disallow rules that can match.
+func (r *Rules) Len() int { return r.standard.rules }
+
+// Sitemaps returns the values of the Sitemap lines.
+func (r *Rules) Sitemaps() []string {
+	var urls []string
+	for l := range r.Lines() {
+		if l.Key == Sitemap && l.Value != "" {
+			urls = append(urls, strings.Clone(l.Value))
+		}
+	}
+	return urls
+}
+
+// For returns the group that binds the agent: the records for its name, else
+// for its first fallback that has any, else for *. It does not allocate.
+func (r *Rules) For(a Agent) Group {
+	rd := r.standard
+	if a.Dialect == Classic {
+		rd = r.classic()
+	}
+	g := Group{dialect: a.Dialect, fold: rd.fold}
+	found := func(name string) bool {
+		if g.records = rd.named(name, a.Dialect); len(g.records) > 0 {
+			g.name = name
+		}
+		return g.name != ""
+	}
+	if found(a.Name) {
+		return g
+	}
+	for _, name := range a.Fallbacks {
+		if found(name) {
+			return g
+		}
+	}
+	if !a.IgnoresStar {
+		found(star)
+	}
+	return g
+}
