@@ -33,7 +33,7 @@ func (r *Rules) Diagnostics() []Diagnostic {
 	if strings.Count(r.text, "\x00") > len(r.text)/4 {
 		return []Diagnostic{{Line: 1, Message: "the file is UTF-16 without a byte order mark, or is not text, so no line counts; save it as UTF-8"}}
 	}
-	if r.Len() == 0 && strings.HasPrefix(trim(r.text), "<") {
+	if r.IsHTML() {
 		return []Diagnostic{{Line: 1, Message: "the file is an HTML page with no rules, so everything is allowed; serve plain text at /robots.txt"}}
 	}
 	var found []Diagnostic

@@ -57,6 +57,10 @@ func (r *Rules) IgnoringCase() *Rules { return r.folded() }
 // Len returns the number of Allow and Disallow rules that can match.
 func (r *Rules) Len() int { return r.standard.rules }
 
+// IsHTML reports whether the file is a web page with no rules, as sites that
+// answer every URL with 200 send.
+func (r *Rules) IsHTML() bool { return r.Len() == 0 && strings.HasPrefix(trim(r.text), "<") }
+
 // Sitemaps returns the values of the Sitemap lines.
 func (r *Rules) Sitemaps() []string {
 	var urls []string

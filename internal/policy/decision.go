@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+// An Action is what a request gets.
+type Action uint8
+
+// The actions.
+const (
+	Allow Action = iota
+	Refuse
+	Throttle
+)
+
+// String returns the action's name in logs, metrics and placeholders.
+func (a Action) String() string { return [...]string{"allow", "refuse", "throttle"}[a] }
+
+// A Cause is what settled a Decision.
+type Cause uint8
+
+// The causes.
+const (
+	Unbound    Cause = iota // no robots.txt binds this client
+	Open                    // the URL is open to everyone
+	Permitted               // robots.txt allows it
+	Exempt                  // exempt spared it a refusal
+	Grace                   // the rule is newer than the client's copy
+	Disallowed              // robots.txt disallows it
+	Impostor                // the client is not who it claims to be
+	TooFast                 // the client is faster than its Crawl-delay
+)
+
+// String returns the cause's name in logs and metrics.
+func (c Cause) String() string {
+	return [...]string{"unbound", "open", "permitted", "exempt", "grace", "disallowed", "impostor", "too-fast"}[c]
+}
+
+// A Decision is the outcome for one request. The zero Decision is a person's.
+type Decision struct {
+	Client crawler.Client
+	Cause  Cause
+
+	Agent   matcher.Agent // the client as robots.txt saw it
+	Group   matcher.Group
+	Verdict matcher.Verdict
+	Cleaned string // the URL's cleaned form, if that is what was disallowed
+	ActsAs  string // the catalogue name whose group decided, if not the client's own
+
+	// Delay is the pace to which the client is held, after every cap.
+	// It is zero when there is none to enforce.
+	Delay      matcher.Delay
+	RetryAfter time.Duration
+
+	evidence string // against an impostor
+}
+
+// Action returns what the request gets.
+func (d *Decision) Action() Action {
+	switch d.Cause {
+	case Disallowed, Impostor:
+		return Refuse
+	case TooFast:
+		return Throttle
+	}
+	return Allow
+}
+
+// Throttle records that the client is early by the given time, if by any.
+func (d *Decision) Throttle(early time.Duration) {
+	if early > 0 {
+		d.Cause, d.RetryAfter = TooFast, early
+	}
+}
+
+// Line returns the number of the deciding line, or 0 if there is none.
+func (d *Decision) Line() int {
+	if d.Cause == TooFast {
+		return d.Delay.Line
+	}
+	return d.Verdict.Rule.Line
+}
+
+// Rule returns the deciding line as printable text, or "" if there is none.
+func (d *Decision) Rule() string {
+	if d.Cause == TooFast {
+		return "Crawl-delay: " + strconv.FormatFloat(d.Group.Delay().Interval.Seconds(), 'f', -1, 64)
+	}
+	return d.Verdict.Rule.String()
+}
+
+// Name returns the client's name in printable ASCII: an uncatalogued client chose it.
+func (d *Decision) Name() string {
+	if d.Client.Entry != nil {
+		return d.Client.Name
+	}
+	quoted := strconv.QuoteToASCII(d.Client.Name)
+	return quoted[1 : len(quoted)-1]
+}
+
+// Explain says in one sentence why the request gets its action.
+func (d *Decision) Explain() string {
+	name := d.Name()
+	if name == "" {
+		name = "this client"
+	}
+	line := func() string { return "robots.txt line " + strconv.Itoa(d.Line()) }
+	switch {
+	case d.Cause == Unbound:
+		return "robots.txt binds only robots."
+	case d.Cause == Open:
+		return "This URL is open to everyone."
+	case d.Cause == Impostor:
+		return fmt.Sprintf("This request claims to be from %s, but %s.", name, d.evidence)
+	case d.Cause == TooFast:
+		return fmt.Sprintf("%s asks %s to slow down: %s", line(), name, d.Rule())
+	case d.Cause == Exempt && d.Line() == 0:
+		return "The request is exempt from verification."
+	case d.Cause == Exempt:
+		return fmt.Sprintf("The request is exempt from %s: %s", line(), d.Rule())
+	case d.Cause == Grace:
+		return fmt.Sprintf("%s is newer than the copy that %s may hold: %s", line(), name, d.Rule())
+	case d.Cause == Disallowed && d.Cleaned != "":
+		return line() + " disallows another spelling of this URL for " + name + ": " + d.Rule()
+	case d.Cause == Disallowed:
+		return line() + " disallows this URL for " + name + ": " + d.Rule()
+	case d.ActsAs != "":
+		return fmt.Sprintf("%s sends the same header, and robots.txt allows it this URL.", d.ActsAs)
+	case d.Verdict.Unlisted:
+		return fmt.Sprintf("%s reads the home page even when excluded, and gets it marked noindex, nofollow.", name)
+	case d.Line() != 0:
+		return fmt.Sprintf("%s allows this URL for %s: %s", line(), name, d.Rule())
+	case d.Group.Name() == "":
+		return fmt.Sprintf("No group of robots.txt binds %s.", name)
+	}
+	return "No rule of its group matches this URL."
+}

@@ -1,0 +1,66 @@
+package policy
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+// Exemptions are the clients, networks and paths that are never refused or throttled.
+type Exemptions struct {
+	who      Who
+	networks []netip.Prefix
+	patterns []matcher.Pattern
+}
+
+// ParseExemptions tells patterns, addresses and clients apart by their look.
+func ParseExemptions(catalog *crawler.Catalog, ignoreCase bool, words ...string) (Exemptions, error) {
+	var e Exemptions
+	var names []string
+	for _, word := range words {
+		if pattern, ok := matcher.NewPattern(word, ignoreCase); ok {
+			e.patterns = append(e.patterns, pattern)
+			continue
+		}
+		if _, known := catalog.Lookup(word); known || !looksLikeNetwork(word) {
+			names = append(names, word)
+			continue
+		}
+		network, err := parseNetwork(word)
+		if err != nil {
+			return Exemptions{}, err
+		}
+		e.networks = append(e.networks, network)
+	}
+	var err error
+	e.who, err = ParseWho(catalog, names...)
+	return e, err
+}
+
+func looksLikeNetwork(word string) bool {
+	return strings.ContainsAny(word, ":/") || word != "" && strings.Trim(word, "0123456789.") == ""
+}
+
+func parseNetwork(word string) (netip.Prefix, error) {
+	if addr, err := netip.ParseAddr(word); err == nil {
+		addr = addr.Unmap()
+		return netip.PrefixFrom(addr, addr.BitLen()), nil
+	}
+	network, err := netip.ParsePrefix(word)
+	if err != nil {
+		return network, fmt.Errorf("%q is neither a CIDR such as 192.0.2.0/24 nor a pattern, which starts with /", word)
+	}
+	return network, nil
+}
+
+func (p *Policy) exempts(req Request, cleaned string) bool {
+	e := &p.Exempt
+	return p.selects(e.who, req.Client) ||
+		slices.ContainsFunc(e.networks, func(n netip.Prefix) bool { return n.Contains(req.Addr) }) ||
+		// Both forms, or /exempt/../private would be exempt.
+		slices.ContainsFunc(e.patterns, func(m matcher.Pattern) bool { return m.Match(req.URI) && m.Match(cleaned) })
+}

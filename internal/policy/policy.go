@@ -1,0 +1,62 @@
+// Package policy decides what a request gets: facts, rules and settings in,
+// a Decision out. It does no I/O and reads no clock, so the handler and the
+// commands cannot disagree.
+package policy
+
+import (
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/htmlfilter"
+)
+
+// A Policy is one site's settings, checked and compiled.
+// It is safe for concurrent use while nobody changes it.
+type Policy struct {
+	Catalog *crawler.Catalog
+
+	// Observe tells the handler to act on no Decision and no Rewrite.
+	Observe bool
+
+	IgnoreCase     bool
+	TreatAsCrawler Who
+	Exempt         Exemptions
+	Block          Blocklist
+
+	Strips []Strip
+	Metas  []Meta
+	Vary   bool
+
+	Verify   bool
+	Grace    time.Duration // 0 is off
+	MaxDelay time.Duration // the cap on Crawl-delay; 0 leaves it unenforced
+}
+
+// Default returns the policy of a bare robots directive.
+func Default() *Policy {
+	gooru, err := htmlfilter.ParseFamilies("gooru")
+	if err != nil {
+		panic(err) // the name is a constant
+	}
+	return &Policy{Catalog: crawler.Default(), Strips: []Strip{{Families: gooru, For: Crawlers}}}
+}
+
+// Identify returns the sender of a request.
+func (p *Policy) Identify(header, method string) crawler.Client {
+	return p.Catalog.Identify(header).Using(method)
+}
+
+// CanBind reports whether any robots.txt could bind the client.
+// If not, its requests need no rules.
+func (p *Policy) CanBind(c crawler.Client) bool {
+	return c.Kind() != crawler.Person && (c.Name != "" || p.isCrawler(c))
+}
+
+func (p *Policy) isCrawler(c crawler.Client) bool {
+	return c.Kind() == crawler.Crawler || p.TreatAsCrawler.Has(c)
+}
+
+// selects is Who.Has, with treat_as_crawler's clients among the crawlers.
+func (p *Policy) selects(w Who, c crawler.Client) bool {
+	return w.Has(c) || w.categories&Crawlers.categories == Crawlers.categories && p.TreatAsCrawler.Has(c)
+}
