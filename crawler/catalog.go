@@ -22,8 +22,7 @@ var (
 // A Catalog is an immutable set of known clients, safe for concurrent use.
 // The zero Catalog knows none, and identifies by a header's shape alone.
 type Catalog struct {
-	byName map[string]*Entry // by lower-case name
-	sorted []*Entry
+	sorted []*Entry // by name, in any letter case
 	index  *index
 }
 
@@ -70,12 +69,8 @@ func load(curatedText, importedText string) (*Catalog, error) {
 }
 
 func newCatalog(byName map[string]*Entry) *Catalog {
-	c := &Catalog{byName: byName}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		c.sorted = append(c.sorted, byName[name])
-	}
-	c.index = newIndex(c.sorted)
-	return c
+	sorted := slices.SortedFunc(maps.Values(byName), func(a, b *Entry) int { return compareFold(a.Name, b.Name) })
+	return &Catalog{sorted: sorted, index: newIndex(sorted)}
 }
 
 // With returns a catalogue that also has the given entries. Each wholly
@@ -84,8 +79,10 @@ func newCatalog(byName map[string]*Entry) *Catalog {
 // A new Match wins over every built-in rule, even in a header that is otherwise
 // a browser's. It is an error if it can never match, or would match browsers.
 func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
-	byName := make(map[string]*Entry, len(c.byName)+len(entries))
-	maps.Copy(byName, c.byName)
+	byName := make(map[string]*Entry, len(c.sorted)+len(entries))
+	for _, e := range c.sorted {
+		byName[strings.ToLower(e.Name)] = e
+	}
 	owners := make(map[string]string) // match to name
 	for _, entry := range entries {
 		e, err := entry.complete()
@@ -118,13 +115,11 @@ func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
 
 // Lookup returns the entry with the given name, in any letter case.
 func (c *Catalog) Lookup(name string) (*Entry, bool) {
-	// An exact search first, since lowering the case would allocate.
 	i, ok := slices.BinarySearchFunc(c.sorted, name, func(e *Entry, name string) int { return compareFold(e.Name, name) })
-	if ok {
-		return c.sorted[i], true
+	if !ok {
+		return nil, false
 	}
-	e, ok := c.byName[strings.ToLower(name)]
-	return e, ok
+	return c.sorted[i], true
 }
 
 // Entries returns every entry, ordered by name.

@@ -9,8 +9,16 @@ type claim struct {
 	phrase *phrase // the catalogue's, if any
 	family *phrase // the catalogue's phrase that it extends, if any
 
-	announced bool // it follows "compatible"
-	inModel   bool // it stands where a device model may
+	announced  bool // it follows "compatible"
+	inModel    bool // it stands where a device model may
+	inExplorer bool // it stands where a toolbar's name may
+}
+
+// keep holds on to the first claim, unless that may be a device model.
+func (c *claim) keep(next claim) {
+	if c.text == "" || c.inModel && !next.inModel {
+		*c = next
+	}
 }
 
 // evidence is what one pass over a header finds. Of each kind of claim it
@@ -22,14 +30,16 @@ type evidence struct {
 
 	operator claim // an operator's entry
 	curated  claim // a built-in entry
-	tool     claim // a built-in tool, which any other claim outranks
-	imported claim // an imported name
+	tool     claim // a built-in tool
+	imported claim // an imported name, or a variant of a catalogued one
 	declared claim // an uncatalogued name such as "FooBot"
-	generic  claim // a bare word such as "crawler", with the name before it as text
+	generic  claim // a bare word such as "crawler"
 
 	leading    string // the first name, unless a common word comes before it
+	title      string // the same with the words that follow, as in "Job Search/1.0"
 	compatible string // the name after "compatible"
-	product    string // the last name with a version before the contact address
+	late       bool   // that name comes after a browser's engine
+	product    string // the name nearest before the contact address
 	domain     string // a bare domain
 	contact    string // a URL or e-mail address
 	marked     bool   // an address is written as only robots write them
@@ -39,27 +49,25 @@ type evidence struct {
 
 // A position is the context of the token being read.
 type position struct {
+	tokens     int    // read so far
 	depth      int    // of comments
 	comment    role   // the roles seen in the outermost open comment
-	fieldStart string // the first name since the last punctuation
 	previous   role   // of the token before
+	fieldStart string // the first name since the last punctuation
 	borrowed   bool   // after "like"
-	started    bool   // a token has been read
 	resume     int    // where the last matched phrase ends
 }
 
 func (ev *evidence) gather() {
 	header := ev.header
-	for i := 0; i < len(header); {
+	for i := 0; i < len(header); i++ {
 		switch classes[header[i]] {
 		case inName, inTail:
 			t := tokenAt(header, i)
 			ev.read(t)
-			ev.started = true
-			i = t.end
+			i = t.end - 1
 			continue
 		case space:
-			i++
 			continue
 		case opening:
 			ev.depth++
@@ -70,7 +78,6 @@ func (ev *evidence) gather() {
 		case fieldEnd:
 		}
 		ev.fieldStart, ev.borrowed = "", false
-		i++
 	}
 }
 
@@ -81,7 +88,7 @@ func (ev *evidence) read(t token) {
 	if term != nil {
 		role = term.role
 	}
-	if role == 0 || term.phrases != nil {
+	if term == nil && hasLetter(name) || term != nil && term.phrases != nil {
 		ev.readName(t, term)
 	}
 	if role != 0 {
@@ -92,39 +99,7 @@ func (ev *evidence) read(t token) {
 		}
 	}
 	ev.previous = role
-}
-
-// readName reads a token that may be more than a common word. Its term may be nil.
-func (ev *evidence) readName(t token, term *term) {
-	name, tail := ev.header[t.start:t.nameEnd], ev.header[t.nameEnd:t.end]
-	if ev.borrowed || t.start < ev.resume {
-		ev.borrowed = ev.borrowed && tail == ""
-		return
-	}
-	c := claim{text: name, at: t.start, announced: ev.previous == compatibleWord}
-	c.inModel = ev.comment&handset != 0 && ev.comment&compatibleWord == 0
-	if term != nil {
-		c.phrase = term.phraseAt(ev.header[t.start:], !ev.started)
-		if c.phrase != nil {
-			ev.resume = t.start + len(c.phrase.text)
-			c.text = ev.header[t.start:ev.resume]
-			ev.noteCatalogued(c)
-		}
-		if term.role != 0 {
-			return
-		}
-	}
-	if c.phrase == nil && isAddress(name, tail) {
-		ev.noteAddress(t)
-		return
-	}
-	if !hasLetter(name) {
-		return
-	}
-	ev.noteName(c, tail)
-	if c.phrase == nil {
-		ev.noteUncatalogued(c, tail)
-	}
+	ev.tokens++
 }
 
 func hasLetter(name string) bool {
@@ -136,30 +111,78 @@ func hasLetter(name string) bool {
 	return false
 }
 
+// readName reads a token that may be more than a common word. Its term may be nil.
+func (ev *evidence) readName(t token, term *term) {
+	name, tail := ev.header[t.start:t.nameEnd], ev.header[t.nameEnd:t.end]
+	if t.start < ev.resume {
+		return
+	}
+	if ev.borrowed && !isAddress(name, tail) {
+		ev.borrowed = tail == ""
+		return
+	}
+	c := claim{
+		text:       name,
+		at:         t.start,
+		announced:  ev.previous == compatibleWord,
+		inModel:    ev.comment&handset != 0 && ev.comment&compatibleWord == 0,
+		inExplorer: ev.comment&explorer != 0,
+	}
+	if term != nil {
+		c.phrase = term.phraseAt(ev.header[t.start:], ev.tokens == 0)
+	}
+	// Only an operator's match may be an address.
+	address := (c.phrase == nil || c.phrase.entry.trust != operator) && isAddress(name, tail)
+	switch {
+	case address:
+		ev.noteAddress(t)
+	case c.phrase != nil:
+		ev.resume = t.start + len(c.phrase.text)
+		if term.role == 0 {
+			ev.noteName(c, tail)
+		}
+		c.text = ev.header[t.start:ev.resume]
+		c.inModel = c.inModel && (!c.phrase.robotic || tail == "")
+		ev.noteCatalogued(c)
+	case term == nil || term.role == 0:
+		ev.noteName(c, tail)
+		ev.noteUncatalogued(c, tail)
+	}
+}
+
 // noteName keeps the names that an uncatalogued client may go by.
 func (ev *evidence) noteName(c claim, tail string) {
 	name := c.text
+	if isBrowserName(name) {
+		ev.seen |= browser
+		return
+	}
 	if isGeneric(name) {
 		return
 	}
 	if ev.fieldStart == "" {
 		ev.fieldStart = name
 	}
-	if ev.leading == "" && ev.seen == 0 {
-		ev.leading = name
+	if ev.seen == 0 {
+		ev.noteLeading(c, tail)
 	}
-	// Firms put "compatible; TheirName" before MSIE in their staff's browsers.
-	if c.announced && ev.compatible == "" && (tail != "" || ev.seen&browser == 0 || ev.comment&explorer == 0) {
-		ev.compatible = name
+	if c.announced && ev.compatible == "" {
+		ev.compatible, ev.late = name, ev.seen&browser != 0 && ev.seen&explorer == 0
 	}
-	if tail != "" && ev.contact == "" {
+	if ev.contact == "" && !c.inModel && ev.generic.text == "" && (tail != "" || ev.product == "" || ev.depth == 0) {
 		ev.product = name
 	}
 	if tail == "" && ev.domain == "" && isDomain(name) {
 		ev.domain = name
 	}
-	if n := len(name) - len("browser"); n > 0 && equalFold(name[n:], "browser") {
-		ev.seen |= browser
+}
+
+// noteLeading reads a name that no common word comes before.
+func (ev *evidence) noteLeading(c claim, tail string) {
+	if ev.leading == "" {
+		ev.leading, ev.title = c.text, c.text
+	} else if title := ev.header[:c.at+len(c.text)]; tail != "" && !strings.ContainsAny(title, "/(;,0123456789") {
+		ev.title = strings.TrimSpace(title)
 	}
 }
 
@@ -178,35 +201,29 @@ func (ev *evidence) noteCatalogued(c claim) {
 
 func (ev *evidence) noteUncatalogued(c claim, tail string) {
 	name := c.text
-	if c.family = ev.index.family(name, !ev.started); c.family != nil {
+	if c.family = ev.index.family(name, ev.tokens == 0); c.family != nil {
 		if rest := name[len(c.family.text)+1:]; rest == "" || isVersion(rest) {
 			c.text, c.phrase, c.family = name[:len(c.family.text)], c.family, nil
 			ev.noteCatalogued(c)
 			return
 		}
+		// An everyday word, such as a tool's name, founds no family.
+		if e := c.family.entry; !c.family.robotic && (e.trust == imported || e.Category.Kind() != Fetcher || e.Category == Tool) {
+			c.family = nil
+		}
 	}
 	switch {
 	case isGeneric(name):
-		// Toolbars are called anything, so here a bare word is as weak as a model.
-		c.inModel = c.inModel || ev.comment&explorer != 0 && ev.seen&explorer != 0 && tail == ""
-		ev.generic.keep(c)
-		if ev.product == "" {
+		if ev.generic.text == "" && ev.fieldStart != "" {
 			ev.product = ev.fieldStart
 		}
+		ev.generic.keep(c)
 	case declares(name):
 		ev.declared.keep(c)
-	case c.family != nil && c.family.entry.trust != imported && c.family.entry.Category != Tool:
+	case c.family != nil:
 		ev.imported.keep(c)
-	case !c.inModel && ev.seen&browser == 0 && declares(tail):
-		// "Foo/Nutch-1.7"
+	case ev.seen&browser == 0 && declares(tail): // as in "Foo/Nutch-1.7"
 		ev.declared.keep(c)
-	}
-}
-
-// keep holds on to the first claim, unless that may be a device model.
-func (c *claim) keep(next claim) {
-	if c.text == "" || c.inModel && !next.inModel {
-		*c = next
 	}
 }
 

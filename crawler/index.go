@@ -9,9 +9,12 @@ import (
 
 // A key is a hash of a name that ignores letter case. The scanner builds it
 // while it looks for the name's end, which a Go map could not make use of.
+// A name of up to keyBytes is held whole, and needs no second comparison.
 type key uint64
 
-func (k key) add(b byte) key { return k*33 + key(b|0x20) }
+const keyBytes = 8
+
+func (k key) add(b byte) key { return key(bits.RotateLeft64(uint64(k), 8)) ^ key(b|0x20) }
 
 // An index finds what a name means. It is an open-addressed hash table that
 // is at most a quarter full, so that most unknown names cost one probe.
@@ -32,7 +35,7 @@ type term struct {
 type phrase struct {
 	text    string
 	leading bool // only at the start of the header
-	certain bool // says "robot" by itself, so no app can be called that
+	robotic bool // says "robot" by itself
 	entry   *Entry
 }
 
@@ -48,8 +51,7 @@ func newIndex(entries []*Entry) *index {
 			if terms[name] == nil {
 				terms[name] = &term{name: name}
 			}
-			certain := e.trust == curated && declares(text)
-			terms[name].phrases = append(terms[name].phrases, phrase{text, leading, certain, e})
+			terms[name].phrases = append(terms[name].phrases, phrase{text, leading, declares(text), e})
 		}
 	}
 
@@ -96,11 +98,13 @@ func (x *index) find(name string, k key) *term {
 	}
 }
 
+// is reports whether a name that has the term's key is the term.
 func (t *term) is(name string) bool {
 	if len(name) != len(t.name) {
 		return false
 	}
-	for i := range len(name) {
+	// With equal keys, the last bytes are equal if the others are.
+	for i := range len(name) - keyBytes {
 		if name[i]|0x20 != t.name[i]|0x20 {
 			return false
 		}

@@ -11,6 +11,7 @@ const (
 	mozilla                         // opens nearly every header
 	browser                         // a browser or its engine
 	explorer                        // Internet Explorer, whose comment any toolbar may write in
+	installed                       // Internet Explorer on a real computer, where toolbars are
 	handset                         // a platform whose comment goes on to name a device model
 	nativeApp                       // the HTTP stack of an installed app
 	webView                         // a browser inside an app
@@ -28,10 +29,13 @@ var vocabulary = func() map[string]role {
 			safari mobilesafari firefox fxios edge edg edga edgios opera opr konqueror netscape seamonkey vivaldi
 			lynx links elinks w3m dillo netsurf ladybird ncsa_mosaic ibrowse amiga-aweb amigavoyager netpositive
 			icab omniweb sleipnir midori emacs-w3m netfront obigo teleca polaris ucweb midp midp-1.0 midp-2.0 midp-2.1
-			browser samsungbrowser ucbrowser yabrowser fban fb_iab hbbtv`,
-		explorer: "msie trident",
+			browser samsungbrowser ucbrowser yabrowser fban fb_iab hbbtv profile configuration
+			com.apple.webkit.networking thunderbird outlook outlook-ios outlook-android ms-office msoffice`,
+		explorer:  "msie trident",
+		installed: "trident sv1 slcc1 slcc2 .net .net4.0c .net4.0e",
 		handset: `android adr harmonyos openharmony kaios tizen webos web0s smart-tv smarttv hbbtv iemobile
-			blackberry bb10 symbianos series40 series60 j2me midp-2.0 playstation nintendo xbox`,
+			blackberry bb10 symbianos series40 series60 j2me midp-2.0 profile configuration playstation nintendo xbox
+			ucweb roku crkey vidaa netcast googletv appletv tvos watchos`,
 		nativeApp:      "cfnetwork dalvik alamofire",
 		webView:        "wv fban fb_iab fbav instagram micromessenger electron",
 		appleMobile:    "iphone ipad ipod ios ipados",
@@ -40,7 +44,7 @@ var vocabulary = func() map[string]role {
 		compatibleWord: "compatible",
 		filler: `windows nt win32 win64 wow64 x64 x86 x86_64 i386 i686 arm arm64 aarch64 armv7l x11 linux ubuntu fedora
 			cros freebsd openbsd macintosh intel ppc mac os x cpu darwin u k rv en en-us en-gb version mobile tablet
-			touch build .net clr profile configuration user-agent`,
+			touch build clr user-agent`,
 	} {
 		for word := range strings.FieldsSeq(list) {
 			words[word] |= role
@@ -63,8 +67,16 @@ func onlyCommonWords(text string) bool {
 	return true
 }
 
+// isBrowserName reports whether a name outside the vocabulary is a browser's
+// all the same, as "QQBrowser" and "MSIE9" are.
+func isBrowserName(name string) bool {
+	n := len(name) - len("browser")
+	return n > 0 && equalFold(name[n:], "browser") || hasPrefixFold(name, "msie") ||
+		hasPrefixFold(name, "mozilla") && !declares(name)
+}
+
 // robotStems declare a robot wherever they stand in a name.
-var robotStems = []string{"crawl", "spider", "scraper", "scraping", "indexer", "archiver", "harvest", "nutch"}
+var robotStems = []string{"crawl", "spider", "scraper", "scraping", "indexer", "archiver", "harvester", "nutch"}
 
 // notRobots end in "bot" by accident: a phone maker, a search portal's
 // toolbar, and surnames that firms put in their staff's browsers.
@@ -156,7 +168,6 @@ var fetcherWords = []struct {
 	{"cron", Service, true},
 	{"proxy", Service, true},
 	{"ping", Monitor, true},
-	{"health", Monitor, true},
 	{"status", Monitor, true},
 	{"fediverse", Preview, true},
 	{"activitypub", Preview, false},
@@ -164,8 +175,12 @@ var fetcherWords = []struct {
 
 // purpose returns the fetcher's word that a header holds, with its category.
 // Addresses count too, since "/docs/webhooks" is often the only hint.
-func purpose(header string) (word string, category Category) {
+// Short words count only if the client has declared itself a robot.
+func purpose(header string, declared bool) (word string, category Category) {
 	for _, w := range fetcherWords {
+		if w.whole && !declared {
+			continue
+		}
 		for from := 0; ; {
 			i := indexFold(header[from:], w.word)
 			if i < 0 {
