@@ -1,0 +1,97 @@
+// Package cli is the commands under "caddy robots". Every verdict that they
+// print comes from package policy, as the server's do.
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+)
+
+// A Site is what a Caddy config says about one site.
+type Site struct {
+	Policy    *policy.Policy
+	Rules     []byte // the site's `file` or `rules`; nil when it takes the origin's
+	RulesName string // the file's path, or "rules"; "" when it takes the origin's
+}
+
+// A Loader returns the site that --config and --host name. The host may be empty.
+type Loader func(config, host string) (Site, error)
+
+// The exit statuses other than 0.
+const (
+	statusFound  = 1 // refused, or problems found
+	statusFailed = 2 // could not run
+)
+
+// errFound ends a command whose output has already said what is wrong.
+var errFound = errors.New("refused, or problems found")
+
+// An app is what the commands share.
+type app struct {
+	load Loader
+	exit func(status int)
+
+	json         bool
+	config, host string
+}
+
+// Install adds the commands to root, which is "caddy robots".
+// They call exit for any status but 0.
+func Install(root *cobra.Command, load Loader, exit func(status int)) {
+	a := &app{load: load, exit: exit}
+	root.Short = "Shows what the robots handler will do, and why"
+	root.Long = `Shows what the robots handler will do, and why, without a running server.
+
+Exit status: 0 fine, 1 refused or problems found, 2 could not run.`
+	root.Example = `  caddy robots lint robots.txt
+  caddy robots explain --robots robots.txt --agent GPTBot /private/
+  caddy robots replay --robots robots.txt access.log`
+	root.Args = cobra.ArbitraryArgs
+	root.RunE = a.finish(runRoot)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return a.conclude(cmd, flagError(cmd, err))
+	})
+
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "Print JSON")
+	flags.StringVarP(&a.config, "config", "c", "", "Use a site's settings from this Caddyfile or JSON `FILE`")
+	flags.StringVar(&a.host, "host", "", "Choose the site for this `HOST`, when the config has several")
+
+	for _, cmd := range []*cobra.Command{a.crawlersCommand()} {
+		cmd.RunE = a.finish(cmd.RunE)
+		root.AddCommand(cmd)
+	}
+}
+
+type runFunc = func(cmd *cobra.Command, args []string) error
+
+func (a *app) finish(run runFunc) runFunc {
+	return func(cmd *cobra.Command, args []string) error { return a.conclude(cmd, run(cmd, args)) }
+}
+
+// conclude turns an error into an exit status. Caddy's main would make it 1, whatever it was.
+func (a *app) conclude(cmd *cobra.Command, err error) error {
+	switch {
+	case errors.Is(err, errFound):
+		a.exit(statusFound)
+	case err != nil:
+		tell(cmd, err.Error())
+		a.exit(statusFailed)
+	}
+	return nil
+}
+
+// site returns the settings to judge by.
+func (a *app) site() (Site, error) {
+	if a.config != "" {
+		return a.load(a.config, a.host)
+	}
+	if a.host != "" {
+		return Site{}, fmt.Errorf("--host %s chooses a site of a config; add --config", a.host)
+	}
+	return Site{Policy: policy.Default()}, nil
+}

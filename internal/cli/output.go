@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+)
+
+// A result is what a command found. Its fields are the command's JSON.
+type result interface {
+	writeText(t *table)
+}
+
+// print writes a result in the form that the flags ask for.
+func (a *app) print(cmd *cobra.Command, r result) error {
+	if a.json {
+		return writeJSON(cmd.OutOrStdout(), r)
+	}
+	var text bytes.Buffer
+	t := table{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	r.writeText(&t)
+	t.w.Flush()
+	_, err := text.WriteTo(cmd.OutOrStdout())
+	return err
+}
+
+func writeJSON(w io.Writer, v any) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(v)
+}
+
+// A table is the only way to the terminal, so nothing read from a file can drive it.
+type table struct{ w *tabwriter.Writer }
+
+// row writes one line. Its cells line up with those of the rows next to it.
+func (t *table) row(cells ...string) {
+	shown := make([]string, len(cells))
+	for i, cell := range cells {
+		shown[i] = printable(cell)
+	}
+	fmt.Fprintln(t.w, strings.TrimRight(strings.Join(shown, "\t"), "\t"))
+}
+
+// tell writes an error or a remark to standard error.
+func tell(cmd *cobra.Command, message string) {
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", cmd.CommandPath(), printable(message))
+}
+
+// printable spells out control and invisible characters as Go does.
+func printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// orEmpty makes a nil list [] in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
