@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/time/rate"
+)
+
+const (
+	cacheBytes    = 16 << 20 // for each of a Memory's two caches
+	entryOverhead = 288      // the cache's node and table slot, and a limiter
+	largeValue    = 1 << 10
+)
+
+// Memory is a Store in this process, of about 32 MiB at most. When it is full,
+// keys that are seldom used go first.
+type Memory struct {
+	// A full cache admits a large entry only if it is used more than all those
+	// it would displace, which a new one never is. So large values have a cache
+	// of their own, and mu makes the two look like one.
+	mu           sync.RWMutex
+	small, large *otter.Cache[slot, item]
+}
+
+// A slot names a value, or with an interval and a burst, a budget.
+type slot struct {
+	key      string
+	interval time.Duration
+	burst    int
+}
+
+type item struct {
+	value  string
+	budget *rate.Limiter
+	ttl    time.Duration
+}
+
+// NewMemory returns an empty store. Close it after use.
+func NewMemory() *Memory {
+	return &Memory{small: newCache(), large: newCache()}
+}
+
+func newCache() *otter.Cache[slot, item] {
+	return otter.Must(&otter.Options[slot, item]{
+		MaximumWeight: cacheBytes,
+		Weigher: func(s slot, it item) uint32 {
+			return uint32(min(entryOverhead+len(s.key)+len(it.value), math.MaxInt32))
+		},
+		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[slot, item]) time.Duration {
+			return max(e.Value.ttl, minTTL)
+		}),
+	})
+}
+
+// Close stops the background clean-up. Calls still under way are safe.
+func (m *Memory) Close() error {
+	m.small.StopAllGoroutines()
+	m.large.StopAllGoroutines()
+	return nil
+}
+
+// Take implements Store.
+func (m *Memory) Take(_ context.Context, key string, interval time.Duration, burst int) time.Duration {
+	if interval <= 0 {
+		return 0
+	}
+	burst = max(burst, 1)
+	var wait time.Duration
+	m.small.Compute(slot{strings.Clone(key), interval, burst}, func(it item, found bool) (item, otter.ComputeOp) {
+		if !found {
+			// After this ttl the budget is full again, and as good as a new one.
+			it = item{budget: rate.NewLimiter(rate.Every(interval), burst), ttl: interval * time.Duration(burst)}
+		}
+		if now := time.Now(); !it.budget.AllowN(now, 1) {
+			wait = max(time.Duration((1-it.budget.TokensAt(now))*float64(interval)), 1)
+		}
+		return it, otter.WriteOp
+	})
+	return wait
+}
+
+// Get implements Store.
+func (m *Memory) Get(_ context.Context, key string) (string, bool) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.get(key)
+}
+
+// Set implements Store.
+func (m *Memory) Set(_ context.Context, key, value string, ttl time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.set(key, value, ttl)
+}
+
+// Add implements Store.
+func (m *Memory) Add(_ context.Context, key, value string, ttl time.Duration) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if standing, ok := m.get(key); ok {
+		return standing
+	}
+	m.set(key, value, ttl)
+	return value
+}
+
+// Delete implements Store.
+func (m *Memory) Delete(_ context.Context, key string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.small.Invalidate(slot{key: key})
+	m.large.Invalidate(slot{key: key})
+}
+
+func (m *Memory) get(key string) (string, bool) {
+	it, ok := m.small.GetIfPresent(slot{key: key})
+	if !ok {
+		it, ok = m.large.GetIfPresent(slot{key: key})
+	}
+	return it.value, ok
+}
+
+func (m *Memory) set(key, value string, ttl time.Duration) {
+	home, other := m.small, m.large
+	if len(value) > largeValue {
+		home, other = other, home
+	}
+	// A slice of a request's header would keep more alive than is counted.
+	home.Set(slot{key: strings.Clone(key)}, item{value: strings.Clone(value), ttl: ttl})
+	other.Invalidate(slot{key: key})
+}

@@ -1,0 +1,118 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/miekg/dns"
+)
+
+// A resolver puts questions to a recursive DNS server. Package net will not do:
+// it consults /etc/hosts, and through libc cannot tell "no" from "no answer".
+type resolver struct {
+	server   string // host:port, or empty for those in confPath
+	confPath string
+}
+
+// names returns the names that addr's PTR records give, in lower case.
+func (r resolver) names(ctx context.Context, addr netip.Addr) ([]string, error) {
+	reversed, err := dns.ReverseAddr(addr.String())
+	if err != nil {
+		return nil, err
+	}
+	records, err := r.ask(ctx, reversed, dns.TypePTR)
+	var names []string
+	for _, record := range records {
+		if ptr, ok := record.(*dns.PTR); ok {
+			names = append(names, dns.CanonicalName(ptr.Ptr))
+		}
+	}
+	return names, err
+}
+
+// leadsTo reports whether addr is one of name's addresses.
+func (r resolver) leadsTo(ctx context.Context, name string, addr netip.Addr) (bool, error) {
+	qtype := dns.TypeAAAA
+	if addr.Is4() {
+		qtype = dns.TypeA
+	}
+	records, err := r.ask(ctx, name, qtype)
+	return slices.ContainsFunc(records, func(record dns.RR) bool {
+		switch record := record.(type) {
+		case *dns.A:
+			return record.A.Equal(addr.AsSlice())
+		case *dns.AAAA:
+			return record.AAAA.Equal(addr.AsSlice())
+		}
+		return false
+	}), err
+}
+
+// ask returns the first clear answer from the servers. No records and no error
+// mean that there are none. The context must have a deadline.
+func (r resolver) ask(ctx context.Context, name string, qtype uint16) ([]dns.RR, error) {
+	servers, err := r.servers()
+	if err != nil {
+		return nil, err
+	}
+	deadline, _ := ctx.Deadline()
+	for i, server := range servers {
+		// A dead server must leave time for the others.
+		share := time.Until(deadline) / time.Duration(len(servers)-i)
+		ctx, cancel := context.WithTimeout(ctx, share)
+		var records []dns.RR
+		records, err = exchange(ctx, server, new(dns.Msg).SetQuestion(name, qtype))
+		cancel()
+		if err == nil {
+			return records, nil
+		}
+	}
+	return nil, err
+}
+
+// servers reads the system's list each time, since DHCP and VPNs change it.
+func (r resolver) servers() ([]string, error) {
+	if r.server != "" {
+		return []string{r.server}, nil
+	}
+	conf, err := dns.ClientConfigFromFile(r.confPath)
+	if err == nil && len(conf.Servers) == 0 {
+		err = fmt.Errorf("%s names none", r.confPath)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no DNS server is known, so set verify's resolver option: %w", err)
+	}
+	servers := make([]string, len(conf.Servers))
+	for i, host := range conf.Servers {
+		servers[i] = net.JoinHostPort(host, conf.Port)
+	}
+	return servers, nil
+}
+
+func exchange(ctx context.Context, server string, query *dns.Msg) ([]dns.RR, error) {
+	reply, _, err := new(dns.Client).ExchangeContext(ctx, query, server)
+	if reply != nil && reply.Truncated {
+		reply, _, err = (&dns.Client{Net: "tcp"}).ExchangeContext(ctx, query, server)
+	}
+	if err != nil {
+		return nil, err
+	}
+	wanted := func(record dns.RR) bool { return record.Header().Rrtype == query.Question[0].Qtype }
+	switch {
+	case reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError:
+		return nil, fmt.Errorf("%s answered %s", server, dns.RcodeToString[reply.Rcode])
+	case reply.Rcode == dns.RcodeNameError:
+		return nil, nil
+	case slices.ContainsFunc(reply.Answer, wanted):
+		return reply.Answer, nil
+	case reply.RecursionAvailable || (reply.Authoritative && len(reply.Answer) == 0):
+		return nil, nil
+	}
+	// A referral, or an alias that was not followed.
+	return nil, errors.New(server + " does not resolve names recursively")
+}
