@@ -57,6 +57,16 @@ func equalFold[T string | []byte](s T, word string) bool {
 	return true
 }
 
+func containsFold(p []byte, word string) bool {
+	first := lower(word[0])
+	for i := 0; i+len(word) <= len(p); i++ {
+		if lower(p[i]) == first && equalFold(p[i:i+len(word)], word) {
+			return true
+		}
+	}
+	return false
+}
+
 // skip returns the index of the first byte of s, from i on, that is not in set.
 func skip[T string | []byte](s T, i int, set string) int {
 	for i < len(s) && strings.IndexByte(set, s[i]) >= 0 {

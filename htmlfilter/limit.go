@@ -91,7 +91,10 @@ func parseDate(value string) (limit, bool) {
 		return limit{}, false
 	}
 	value = strings.Join(strings.Fields(value), " ")
-	date := trimWeekday(strings.ToUpper(value))
+	date := strings.ToUpper(value)
+	if i := seek(date, 0, ", "); isWeekday(date[:i]) {
+		date = date[skip(date, i, ", "):]
+	}
 	for _, day := range dayLayouts {
 		// Trying every combination would make a page full of bad dates slow.
 		var failure *time.ParseError
@@ -110,13 +113,11 @@ func parseDate(value string) (limit, bool) {
 	return limit{}, false
 }
 
-func trimWeekday(date string) string {
-	word, rest, _ := strings.Cut(date, " ")
-	word = strings.TrimSuffix(word, ",")
+func isWeekday(word string) bool {
 	for day := range time.Weekday(7) {
 		if name := day.String(); equalFold(word, name) || equalFold(word, name[:3]) {
-			return rest
+			return true
 		}
 	}
-	return date
+	return false
 }

@@ -28,13 +28,13 @@ func entries(list string) iter.Seq[entry] {
 
 func readEntry(list string, start int) entry {
 	nameEnd := seek(list, start+1, separators+":")
-	e := entry{start: start, end: seek(list, nameEnd, separators), name: list[start:nameEnd]}
+	e := entry{start: start, end: wordEnd(list, start), name: list[start:nameEnd]}
 	kind, isLimit := lookupLimit(e.name)
 	colon := skip(list, nameEnd, spaces)
 	switch {
 	case isLimit && strings.HasPrefix(list[colon:], ":"):
 		from := skip(list, colon+1, spaces)
-		e.end = seek(list, from, separators)
+		e.end = wordEnd(list, from)
 		if kind == limitDate {
 			e.end = dateEnd(list, from)
 		}
@@ -44,6 +44,18 @@ func readEntry(list string, start int) entry {
 		e.says.words = lookupWord(e.name)
 	}
 	return e
+}
+
+// wordEnd returns the index of the first separator from i on.
+// The semicolon of a character reference is none.
+func wordEnd(list string, i int) int {
+	for {
+		end := seek(list, i, separators)
+		if !strings.HasPrefix(list[end:], ";") || !strings.Contains(list[i:end], "&") {
+			return end
+		}
+		i = end + 1
+	}
 }
 
 // dateEnd finds the end of the date at list[start:]. It runs to the next
@@ -58,11 +70,11 @@ func dateEnd(list string, start int) int {
 		name := list[next:seek(list, next, separators+":")]
 		_, isLimit := lookupLimit(name)
 		afterComma := strings.ContainsAny(list[end:next], ",;")
-		afterWeekday := end > start && trimWeekday(list[start:end]) == ""
+		afterWeekday := isWeekday(list[start:end])
 		if isLimit || lookupWord(name) != 0 || afterComma && !afterWeekday && !isDigit(list[next]) {
 			return end
 		}
-		end = seek(list, next, separators)
+		end = wordEnd(list, next)
 	}
 }
 

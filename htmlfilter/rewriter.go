@@ -3,6 +3,7 @@ package htmlfilter
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // A rewriter acts on the scanner's events. Its input is in a charset that
@@ -86,7 +87,7 @@ func (r *rewriter) readLead(p []byte) {
 // giveUp passes the rest of the page as it is, because of its charset.
 func (r *rewriter) giveUp() {
 	r.passing = true
-	r.skipped = "charset " + string(bytes.ToUpper([]byte(r.charset)))
+	r.skipped = "charset " + strings.ToUpper(string(r.charset))
 	r.regions.finishAll(r.out.offset, false)
 }
 
@@ -192,7 +193,7 @@ func (r *rewriter) handleDoctype() {
 		return // its internal subset may go on, and no tag can stand outside the root
 	}
 	r.head.enter()
-	if r.fits(maxComment) && bytes.Contains(bytes.ToLower(r.token()), []byte("xhtml")) {
+	if r.fits(maxComment) && containsFold(r.token(), "xhtml") {
 		r.xhtml = true
 	}
 }
@@ -223,7 +224,18 @@ func (r *rewriter) declare(c charset) {
 	}
 }
 
+// mayMatter spares the Tokenizer the dozens of meta tags that a page has for others.
+func (r *rewriter) mayMatter(meta []byte) bool {
+	return r.regions.hiding() ||
+		r.charset == "" && containsFold(meta, "charset") ||
+		slices.ContainsFunc(r.metas, func(m metaState) bool { return containsFold(meta, m.name()) }) ||
+		bytes.Contains(meta, []byte("&#")) // which could spell any of those
+}
+
 func (r *rewriter) handleMeta(token []byte) {
+	if !r.mayMatter(token) {
+		return
+	}
 	attrs := r.candidates().meta(token)
 	declared := attrs.declaredCharset()
 	i := slices.IndexFunc(r.metas, func(m metaState) bool { return equalFold(attrs.name, m.name()) })

@@ -116,8 +116,24 @@ func (s *scanner) scanText(p []byte, i int) (int, event) {
 	if i = index(p, i, '<'); i == len(p) {
 		return i, needInput
 	}
-	s.start, s.state = s.pos+int64(i), stateOpen
+	s.start = s.pos + int64(i)
+	// Nearly every "<" opens a tag, so skip the states between when p shows that.
+	if i+2 < len(p) {
+		if isLetter(p[i+1]) {
+			s.startTag(false)
+			return s.scanTagName(p, i+1)
+		}
+		if p[i+1] == '/' && isLetter(p[i+2]) {
+			s.startTag(true)
+			return s.scanTagName(p, i+2)
+		}
+	}
+	s.state = stateOpen
 	return i + 1, needInput
+}
+
+func (s *scanner) startTag(closing bool) {
+	s.state, s.tag, s.nameLen = stateTagName, tag{closing: closing}, 0
 }
 
 // scanOpening reads one of the bytes that decide what kind of token "<" opens.
@@ -127,7 +143,7 @@ func (s *scanner) scanOpening(p []byte, i int) (int, event) {
 	case stateOpen:
 		switch {
 		case isLetter(c):
-			s.state, s.tag, s.nameLen = stateTagName, tag{}, 0
+			s.startTag(false)
 			return i, needInput
 		case c == '/':
 			s.state = stateEndTagOpen
@@ -143,7 +159,7 @@ func (s *scanner) scanOpening(p []byte, i int) (int, event) {
 	case stateEndTagOpen:
 		s.state = stateBogus
 		if isLetter(c) {
-			s.state, s.tag, s.nameLen = stateTagName, tag{closing: true}, 0
+			s.startTag(true)
 		}
 	case stateDeclaration:
 		switch {
@@ -179,7 +195,10 @@ func (s *scanner) scanTagName(p []byte, i int) (int, event) {
 		switch c := p[i]; {
 		case endsTagName(c):
 			s.state, s.tag.element = stateBeforeAttribute, lookupElement(s.name[:s.nameLen])
-			return i, s.ifVerbose(sawTagName)
+			if s.verbose {
+				return i, sawTagName
+			}
+			return s.scanAttributes(p, i)
 		case s.nameLen == len(s.name):
 			s.state = stateLongTagName
 			return i, s.ifVerbose(sawTagName)
@@ -217,6 +236,10 @@ func (s *scanner) scanAttributes(p []byte, i int) (int, event) {
 				st = stateBeforeValue
 			case '/':
 				st = stateSlash
+			default:
+				for i+1 < len(p) && p[i+1] > '>' { // letters mean nothing here
+					i++
+				}
 			}
 		case stateBeforeAttribute, stateSlash, stateLongTagName:
 			switch {
