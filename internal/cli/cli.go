@@ -30,6 +30,13 @@ const (
 // errFound ends a command whose output has already said what is wrong.
 var errFound = errors.New("refused, or problems found")
 
+func foundIf(found bool) error {
+	if found {
+		return errFound
+	}
+	return nil
+}
+
 // An app is what the commands share.
 type app struct {
 	load Loader
@@ -61,7 +68,7 @@ Exit status: 0 fine, 1 refused or problems found, 2 could not run.`
 	flags.StringVarP(&a.config, "config", "c", "", "Use a site's settings from this Caddyfile or JSON `FILE`")
 	flags.StringVar(&a.host, "host", "", "Choose the site for this `HOST`, when the config has several")
 
-	for _, cmd := range []*cobra.Command{a.crawlersCommand()} {
+	for _, cmd := range []*cobra.Command{a.explainCommand(), a.lintCommand(), a.previewCommand(), a.replayCommand(), a.crawlersCommand()} {
 		cmd.RunE = a.finish(cmd.RunE)
 		root.AddCommand(cmd)
 	}

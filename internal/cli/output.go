@@ -2,15 +2,18 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 )
 
 // A result is what a command found. Its fields are the command's JSON.
@@ -29,6 +32,11 @@ func (a *app) print(cmd *cobra.Command, r result) error {
 	t.w.Flush()
 	_, err := text.WriteTo(cmd.OutOrStdout())
 	return err
+}
+
+// report prints a result, and ends with status 1 if it found something.
+func (a *app) report(cmd *cobra.Command, r result, found bool) error {
+	return cmp.Or(a.print(cmd, r), foundIf(found))
 }
 
 func writeJSON(w io.Writer, v any) error {
@@ -50,22 +58,41 @@ func (t *table) row(cells ...string) {
 	fmt.Fprintln(t.w, strings.TrimRight(strings.Join(shown, "\t"), "\t"))
 }
 
+// rows writes each text under the same label.
+func (t *table) rows(label string, texts []string) {
+	for _, text := range texts {
+		t.row(label, text)
+	}
+}
+
 // tell writes an error or a remark to standard error.
 func tell(cmd *cobra.Command, message string) {
 	fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", cmd.CommandPath(), printable(message))
 }
 
 // printable spells out control and invisible characters as Go does.
-func printable(s string) string {
+func printable(s string) string { return escapeUnless(s, unicode.IsPrint) }
+
+// printableLines is printable for text whose lines and tabs must stay.
+func printableLines(s string) string {
+	return escapeUnless(strings.ReplaceAll(s, "\r\n", "\n"), func(r rune) bool { return r == '\n' || r == '\t' || unicode.IsGraphic(r) })
+}
+
+func escapeUnless(s string, keep func(rune) bool) string {
 	var b strings.Builder
 	for _, r := range s {
-		if unicode.IsPrint(r) {
+		if keep(r) {
 			b.WriteRune(r)
 		} else {
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
 	return b.String()
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 // orEmpty makes a nil list [] in JSON.

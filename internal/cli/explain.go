@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caddyrobots/caddy-robots/htmlfilter"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+type explainFlags struct{ robots, agent, ip string }
+
+func (a *app) explainCommand() *cobra.Command {
+	var flags explainFlags
+	cmd := &cobra.Command{
+		Use:   "explain --robots FILE|URL --agent HEADER|NAME PATH...",
+		Short: "Says what a client gets for some paths, and why",
+		Long: `Says who a client is, which group of robots.txt binds it, and for each path the
+deciding line, the action and the rewriting. A PATH may be a full URL.
+
+Exit status: 0 all allowed, 1 any refused, 2 could not run.`,
+		Example: `  caddy robots explain --robots robots.txt --agent Googlebot / /private/
+  caddy robots explain --config Caddyfile --robots https://example.com --agent "FooBot/1.0" /`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.explain(cmd, flags, args) },
+	}
+	cmd.Flags().StringVar(&flags.robots, "robots", "", robotsUsage)
+	cmd.Flags().StringVar(&flags.agent, "agent", "", agentUsage)
+	cmd.Flags().StringVar(&flags.ip, "ip", "", "The client's `ADDRESS`, so that exempt networks count")
+	return cmd
+}
+
+type explanation struct {
+	Robots   string       `json:"robots"`
+	Client   identity     `json:"client"`
+	Group    groupChoice  `json:"group"`
+	Features []feature    `json:"features"`
+	Paths    []pathAnswer `json:"paths"`
+	Notes    []string     `json:"notes"`
+}
+
+type pathAnswer struct {
+	Path string `json:"path"`
+	outcome
+	Cleaned  string      `json:"cleaned"`
+	Strip    []string    `json:"strip"`
+	Tags     []directive `json:"tags"`
+	Headers  []directive `json:"headers"`
+	Features []feature   `json:"features"`
+}
+
+// An outcome is a policy.Decision, in words.
+type outcome struct {
+	Action string `json:"action"`
+	Cause  string `json:"cause"`
+	Line   int    `json:"line"`
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+}
+
+func outcomeOf(d *policy.Decision) outcome {
+	return outcome{d.Action().String(), d.Cause.String(), d.Line(), d.Rule(), d.Explain()}
+}
+
+func (o *outcome) refused() bool { return o.Action != policy.Allow.String() }
+
+type directive struct {
+	Name    string `json:"name"`
+	Content string `json:"content"`
+	Replace bool   `json:"replace"`
+}
+
+func (a *app) explain(cmd *cobra.Command, flags explainFlags, paths []string) error {
+	if !cmd.Flags().Changed("agent") {
+		return usageError(cmd, "name the client with --agent HEADER|NAME")
+	}
+	if len(paths) == 0 {
+		return usageError(cmd, "give at least one path, such as /")
+	}
+	addr, err := netip.ParseAddr(flags.ip)
+	if err != nil && flags.ip != "" {
+		return fmt.Errorf("--ip needs an address such as 192.0.2.1, not %q", flags.ip)
+	}
+	site, err := a.site()
+	if err != nil {
+		return err
+	}
+	file, err := requireRules(cmd, site, flags.robots)
+	if err != nil {
+		return err
+	}
+
+	p := site.Policy
+	client, notes := identify(p, flags.agent)
+	e := explanation{
+		Robots: file.name, Client: identityOf(client), Group: chooseGroup(p, client, file.rules),
+		Features: clientFeatures(p, client), Notes: orEmpty(slices.Concat(notes, file.notes)),
+	}
+	for _, path := range paths {
+		e.Paths = append(e.Paths, answer(p, policy.Request{Client: client, URI: requestURI(path), Addr: addr.Unmap()}, file.rules))
+	}
+	return a.report(cmd, e, slices.ContainsFunc(e.Paths, func(p pathAnswer) bool { return p.refused() }))
+}
+
+func answer(p *policy.Policy, req policy.Request, rules *matcher.Rules) pathAnswer {
+	d := p.Decide(req, rules)
+	var rewrite policy.Rewrite
+	if d.Action() == policy.Allow && !identityOf(req.Client).UsageToken {
+		rewrite = p.Rewrite(&d, req.URI)
+	}
+	if policy.IsStatic(req.URI) || p.IsRobotsTxt(req.URI) {
+		rewrite.Families, rewrite.Tags = nil, nil // only HTML has regions and tags
+	}
+	strip := []string{}
+	for _, f := range rewrite.Families {
+		strip = append(strip, f.Name())
+	}
+	return pathAnswer{
+		Path: req.URI, outcome: outcomeOf(&d), Cleaned: d.Cleaned, Strip: strip,
+		Tags: directivesOf(rewrite.Tags), Headers: directivesOf(rewrite.Headers), Features: pathFeatures(p, req, &d, rules),
+	}
+}
+
+func directivesOf(metas []htmlfilter.Meta) []directive {
+	list := make([]directive, len(metas))
+	for i, m := range metas {
+		list[i] = directive{m.Name, m.Directives.String(), m.Replace}
+	}
+	return list
+}
+
+func (e explanation) writeText(t *table) {
+	t.row("Client", e.Client.String())
+	t.row("Rules", e.Robots)
+	t.row("Group", e.Group.String())
+	if difference, ok := dialectDifferences[e.Group.Dialect]; ok {
+		t.row("Dialect", e.Group.Dialect+": "+difference)
+	}
+	for _, f := range e.Features {
+		t.row("Option", f.String())
+	}
+	t.rows("Note", e.Notes)
+	for _, p := range e.Paths {
+		t.row()
+		p.writeText(t)
+	}
+}
+
+func (p pathAnswer) writeText(t *table) {
+	t.row(p.Path + ": " + p.Action)
+	t.row("  Why", p.Reason)
+	if p.Cleaned != "" {
+		t.row("  Read as", p.Cleaned)
+	}
+	if len(p.Strip) > 0 {
+		t.row("  Strip", strings.Join(p.Strip, ", ")+" regions")
+	}
+	for _, d := range p.Tags {
+		t.row("  Meta", metaTag(d.Name, d.Content)+d.manner())
+	}
+	for _, d := range p.Headers {
+		t.row("  Header", robotsHeader(d.Name, d.Content)+d.manner())
+	}
+	for _, f := range p.Features {
+		t.row("  Option", f.String())
+	}
+}
+
+func (d directive) manner() string {
+	if d.Replace {
+		return " (replaces the origin's)"
+	}
+	return ""
+}
+
+func metaTag(name, content string) string {
+	return fmt.Sprintf(`<meta name="%s" content="%s">`, name, content)
+}
+
+func robotsHeader(name, content string) string {
+	if name != policy.DefaultMetaName {
+		content = name + ": " + content
+	}
+	return "X-Robots-Tag: " + content
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+const (
+	robotsUsage = "Judge by this robots.txt: a `FILE|URL`, or - for standard input"
+
+	statusClientClosed = 499
+)
+
+// A robotsFile is a site's robots.txt.
+type robotsFile struct {
+	name   string
+	origin []byte
+	rules  *matcher.Rules // as published, and so enforced
+	notes  []string
+}
+
+// hasRules reports whether the site's config holds its robots.txt.
+func (s *Site) hasRules() bool { return s.RulesName != "" }
+
+// readRules reads the robots.txt that arg names, or else the site's own.
+func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
+	f := robotsFile{name: site.RulesName, origin: site.Rules}
+	if arg != "" {
+		in, err := read(cmd, robotsLocation(arg))
+		if err != nil {
+			return robotsFile{}, err
+		}
+		f = robotsFile{name: in.name, origin: in.data}
+		switch {
+		case meansNoRules(in.status):
+			f.origin, f.notes = nil, []string{in.answer() + ", so the site has no rules of its own."}
+		case in.failed():
+			return robotsFile{}, fmt.Errorf("%s, so its rules are unknown", in.answer())
+		}
+	}
+	f.rules = matcher.Parse(site.Policy.Publish(f.origin))
+	return f, nil
+}
+
+// requireRules is readRules for a command that takes --robots and cannot do without.
+func requireRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
+	if arg == "" && !site.hasRules() {
+		return robotsFile{}, usageError(cmd, "name the site's robots.txt with --robots FILE|URL")
+	}
+	f, err := readRules(cmd, site, arg)
+	f.noteBadLines()
+	return f, err
+}
+
+// robotsLocation takes the URL of a bare site to mean its robots.txt.
+func robotsLocation(arg string) string {
+	u, err := url.Parse(arg)
+	if err != nil || !isURL(arg) || u.RequestURI() != "/" {
+		return arg
+	}
+	u.Path, u.Fragment = "/robots.txt", ""
+	return u.String()
+}
+
+// meansNoRules follows RFC 9309, section 2.3.1.3, but for two statuses that only say "not now".
+func meansNoRules(status int) bool {
+	return status/100 == 4 && status != http.StatusTooManyRequests && status != statusClientClosed
+}
+
+// noteBadLines keeps a file that was not understood from passing for one that allows everything.
+func (f *robotsFile) noteBadLines() {
+	bad := slices.DeleteFunc(matcher.Parse(f.origin).Diagnostics(), func(d matcher.Diagnostic) bool { return d.Advice })
+	if len(bad) == 0 {
+		return
+	}
+	note := fmt.Sprintf("%s:%d: %s", f.name, bad[0].Line, bad[0].Message)
+	if len(bad) > 1 {
+		note += ` (the lint command lists the other bad lines)`
+	}
+	f.notes = append(f.notes, note)
+}

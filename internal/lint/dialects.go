@@ -1,0 +1,177 @@
+package lint
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+// maxProbes bounds the rules tried for each note, since one probe may visit every rule.
+const maxProbes = 2000
+
+// checkDialects notes each way in which a dialect reads the file differently:
+// once, and only where a verdict changes.
+func checkDialects(p *policy.Policy, rules *matcher.Rules, records []*record) []matcher.Diagnostic {
+	if p.IgnoreCase {
+		rules = rules.IgnoringCase()
+	}
+	f := file{rules, records}
+	found := f.checkClassic()
+	if e, ok := p.Catalog.Lookup("Slurp"); ok {
+		found = append(found, f.checkSlurp(e.Client().Agent())...)
+	}
+	if e, ok := p.Catalog.Lookup("Googlebot"); ok {
+		google := e.Client().Agent()
+		found = slices.Concat(found, f.checkIndexPages(google), f.checkDelays(google))
+	}
+	return found
+}
+
+type file struct {
+	rules   *matcher.Rules
+	records []*record
+}
+
+// probes returns the first maxProbes rules that pass the test, each with its record.
+func (f file) probes(test func(*record, matcher.Line) bool) iter.Seq2[*record, matcher.Line] {
+	return func(yield func(*record, matcher.Line) bool) {
+		left := maxProbes
+		for _, r := range f.records {
+			for _, rule := range r.rules {
+				if rule.Value == "" || !test(r, rule) {
+					continue
+				}
+				if left--; left < 0 || !yield(r, rule) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// differ reports whether one group lets a URL be indexed and the other does not.
+func differ(a, b matcher.Group, path string) bool {
+	x, y := a.Match(path), b.Match(path)
+	return (x.Allowed && !x.Unlisted) != (y.Allowed && !y.Unlisted)
+}
+
+// groups returns what binds the agent in its own dialect, and by the standard.
+func (f file) groups(agent matcher.Agent) (own, standard matcher.Group) {
+	own = f.rules.For(agent)
+	agent.Dialect = matcher.RFC9309
+	return own, f.rules.For(agent)
+}
+
+func (f file) checkClassic() []matcher.Diagnostic {
+	var found []matcher.Diagnostic
+	first := func(test func(*record, matcher.Line) bool) (*record, matcher.Line) {
+		for r, rule := range f.probes(test) {
+			classic, standard := f.groups(r.agent(matcher.Classic))
+			if path := sample(rule); standard.Match(path).Rule.Line == rule.Number && differ(classic, standard, path) {
+				return r, rule
+			}
+		}
+		return nil, matcher.Line{}
+	}
+	cutOff := func(r *record, rule matcher.Line) bool { return r.broken != 0 && r.broken < rule.Number }
+	if r, rule := first(cutOff); r != nil {
+		found = append(found, advice(r.broken, fmt.Sprintf(
+			"a 1994 crawler ends the record at this blank line, and misses line %d; remove blank lines inside records", rule.Number)))
+	}
+	if r, rule := first(func(r *record, l matcher.Line) bool { return !cutOff(r, l) && l.Key == matcher.Allow }); r != nil {
+		found = append(found, advice(rule.Number, fmt.Sprintf(
+			"a 1994 crawler knows no Allow, so it stays out despite %s; if such crawlers matter, use narrower Disallow lines", quote(rule))))
+	}
+	wild := func(r *record, l matcher.Line) bool {
+		return !cutOff(r, l) && l.Key == matcher.Disallow && strings.ContainsAny(l.Value, "*$")
+	}
+	if r, rule := first(wild); r != nil {
+		found = append(found, advice(rule.Number, fmt.Sprintf(
+			"a 1994 crawler knows no wildcards, so %s does not stop it; if such crawlers matter, use plain prefixes", quote(rule))))
+	}
+	return found
+}
+
+func (f file) checkSlurp(slurp matcher.Agent) []matcher.Diagnostic {
+	own, standard := f.groups(slurp)
+	read, meant := own.Lines(), standard.Lines()
+	if len(read) == 0 || slices.Equal(read, meant) {
+		return nil
+	}
+	for r, rule := range f.probes(func(r *record, _ matcher.Line) bool { return has(read, r) != has(meant, r) }) {
+		switch {
+		case !differ(own, standard, sample(rule)):
+		case slices.Contains(meant, read[0]):
+			return []matcher.Diagnostic{advice(r.line(), fmt.Sprintf(
+				"Slurp reads only its first record, at line %d, and skips this one; merge them", read[0]))}
+		case standard.Name() != slurp.Name && f.namesPlainly(read[0]):
+			return nil
+		default:
+			return []matcher.Diagnostic{advice(read[0],
+				`Slurp takes this record as its own, and reads no other, since a name in it contains "Slurp"; put a record for "User-agent: Slurp" above it`)}
+		}
+	}
+	return nil
+}
+
+// namesPlainly reports whether the record at a line is plainly meant for Slurp,
+// as "Yahoo! Slurp" is and "Yahoo! Slurp China" is not.
+func (f file) namesPlainly(line int) bool {
+	i := slices.IndexFunc(f.records, func(r *record) bool { return r.line() == line })
+	return i >= 0 && slices.ContainsFunc(f.records[i].names, func(l matcher.Line) bool {
+		return strings.HasSuffix(strings.ToLower(l.Value), "slurp")
+	})
+}
+
+// has reports whether a group's lines, which are in order, list the record.
+func has(lines []int, r *record) bool {
+	_, ok := slices.BinarySearch(lines, r.line())
+	return ok
+}
+
+func (f file) checkIndexPages(google matcher.Agent) []matcher.Diagnostic {
+	own, standard := f.groups(google)
+	isIndex := func(_ *record, l matcher.Line) bool {
+		return l.Key == matcher.Allow && strings.Contains(l.Value, "/index.htm")
+	}
+	for _, rule := range f.probes(isIndex) {
+		dir := rule
+		dir.Value = rule.Value[:strings.LastIndexByte(rule.Value, '/')+1] + "$"
+		if path := sample(dir); own.Match(path).Rule.Line == rule.Number && differ(own, standard, path) {
+			return []matcher.Diagnostic{advice(rule.Number, fmt.Sprintf(
+				"Google takes %s to allow its folder's own URL too, and other crawlers do not; add %s", quote(rule), quote(dir)))}
+		}
+	}
+	return nil
+}
+
+// checkDelays finds where it matters that Google skips Crawl-delay lines.
+func (f file) checkDelays(google matcher.Agent) []matcher.Diagnostic {
+	var found []matcher.Diagnostic
+	group := f.rules.For(google)
+	lines := group.Lines()
+	if delay := group.Delay(); delay.Line != 0 && group.Name() == google.Name {
+		found = append(found, advice(delay.Line, "Googlebot ignores Crawl-delay; remove the line unless other crawlers share this record"))
+	}
+	open := 0 // the Crawl-delay that ends a record of Google's for us, but not for Google
+	for _, r := range f.records {
+		if len(r.rules) == 0 && open == 0 && has(lines, r) {
+			open = r.delay
+		}
+		for _, rule := range r.rules {
+			if open != 0 && rule.Key == matcher.Disallow && strings.HasPrefix(rule.Value, "/") && group.Match(sample(rule)).Rule.Line == 0 {
+				return append(found, problem(open, fmt.Sprintf(
+					`only a rule ends a record for Google, so Googlebot also obeys %s at line %d; add an empty "Disallow:" below this line`,
+					quote(rule), rule.Number)))
+			}
+		}
+		if len(r.rules) > 0 {
+			open = 0
+		}
+	}
+	return found
+}

@@ -1,0 +1,84 @@
+// Package lint finds the lines of a robots.txt that do not do what their
+// writer meant, or that crawlers read in different ways.
+package lint
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+// Check returns the findings on a site's robots.txt, in the order of its lines.
+func Check(p *policy.Policy, data []byte) []matcher.Diagnostic {
+	published := p.Publish(data)
+	rules := matcher.Parse(published)
+
+	// Publishing drops an HTML page and an overlong tail, which the owner should hear of.
+	bad := matcher.Parse(data).Diagnostics()
+	records := readRecords(rules)
+	found := slices.Concat(
+		checkEncoding(published),
+		bad,
+		exceptLinesOf(bad, checkNames(p.Catalog, records)),
+		checkDialects(p, rules, records),
+		checkShutOut(p, rules),
+		p.HiddenNoIndex(rules),
+	)
+	slices.SortStableFunc(found, func(a, b matcher.Diagnostic) int { return cmp.Compare(a.Line, b.Line) })
+	return found
+}
+
+// exceptLinesOf keeps a line from being reported twice for one mistake.
+func exceptLinesOf(reported, found []matcher.Diagnostic) []matcher.Diagnostic {
+	return slices.DeleteFunc(found, func(d matcher.Diagnostic) bool {
+		return slices.ContainsFunc(reported, func(r matcher.Diagnostic) bool { return r.Line == d.Line })
+	})
+}
+
+func checkEncoding(data []byte) []matcher.Diagnostic {
+	if !bytes.HasPrefix(data, []byte{0xFF, 0xFE}) && !bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
+		return nil
+	}
+	return []matcher.Diagnostic{problem(1,
+		"the file is UTF-16, so crawlers may find no rules in it and be refused all the same; save it as UTF-8")}
+}
+
+// checkShutOut calls it a problem only when one rule shuts out
+// every search engine, as a staging file does. To pick among them is a choice.
+func checkShutOut(p *policy.Policy, rules *matcher.Rules) []matcher.Diagnostic {
+	names := map[matcher.Rule][]string{}
+	for _, x := range p.ShutOut(rules) {
+		names[x.Rule] = append(names[x.Rule], x.Client)
+	}
+	majors := 0
+	for e := range p.Catalog.Entries() {
+		if e.Major {
+			majors++
+		}
+	}
+	var found []matcher.Diagnostic
+	for rule, clients := range names {
+		list := strings.Join(clients, ", ")
+		if len(clients) == majors {
+			found = append(found, problem(rule.Line, fmt.Sprintf(
+				`"%s" shuts out every major search engine (%s); unless the site is private, disallow only the paths to hide`, rule, list)))
+			continue
+		}
+		found = append(found, advice(rule.Line, fmt.Sprintf(
+			`"%s" shuts out %s, so the site drops out of those search results; if that is not meant, disallow only the paths to hide`, rule, list)))
+	}
+	return found
+}
+
+func problem(line int, message string) matcher.Diagnostic {
+	return matcher.Diagnostic{Line: line, Message: message}
+}
+
+func advice(line int, message string) matcher.Diagnostic {
+	return matcher.Diagnostic{Line: line, Message: message, Advice: true}
+}

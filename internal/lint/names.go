@@ -1,0 +1,54 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+// browsers are names that people write to keep a browser out. A header that
+// held only one of them would not be a browser's, so the catalogue cannot say.
+var browsers = []string{
+	"mozilla", "opera", "msie", "dalvik", "netscape", "firefox", "chrome", "safari", "edge", "internet explorer",
+}
+
+// checkNames finds User-agent lines that hold a whole header, or a browser's name.
+func checkNames(catalog *crawler.Catalog, records []*record) []matcher.Diagnostic {
+	var found []matcher.Diagnostic
+	for _, r := range records {
+		for _, l := range r.names {
+			if message := diagnoseName(catalog, l); message != "" {
+				found = append(found, problem(l.Number, message))
+			}
+		}
+	}
+	return found
+}
+
+func diagnoseName(catalog *crawler.Catalog, l matcher.Line) string {
+	namesBrowser := names(l, matcher.Agent{Fallbacks: browsers})
+	if !namesBrowser && !strings.ContainsAny(l.Value, "/(") {
+		return ""
+	}
+	client := catalog.Identify(l.Value)
+	agent := client.Agent()
+	switch {
+	case names(l, agent) && (client.Entry != nil || !namesBrowser):
+		return "" // "Googlebot/2.1" is read by its first word
+	case agent.Name != "" && !slices.Contains(browsers, strings.ToLower(agent.Name)):
+		return fmt.Sprintf(`this is a pasted header, but crawlers look for their name alone; write %+q`, "User-agent: "+agent.Name)
+	case namesBrowser || client.Kind() == crawler.Person:
+		return "this names a browser, and robots.txt never binds people; name a crawler, or * for all of them"
+	}
+	return ""
+}
+
+// names reports whether the line holds the agent's name or one of its fallbacks.
+func names(l matcher.Line, agent matcher.Agent) bool {
+	return l.Names(agent) || slices.ContainsFunc(agent.Fallbacks, func(name string) bool {
+		return l.Names(matcher.Agent{Name: name, Dialect: agent.Dialect})
+	})
+}
