@@ -101,23 +101,14 @@ func (r *reader) parse(line string) outcome {
 	case line[0] == '{':
 		return parseCaddyJSON(line, &r.request)
 	}
-	result := unknownFormat
-	if r.w3c.columns != nil {
-		if result = r.w3c.parse(line, &r.request); result != wrongFieldCount {
-			return result
-		}
-		r.request = Request{Size: NoSize}
-	}
+	// W3C comes last: a line of another format may have as many words.
 	if o := parseCaddyConsole(line, &r.request); o != unknownFormat {
 		return o
 	}
 	if o := parseCombined(line, &r.request); o != unknownFormat {
 		return o
 	}
-	if result == unknownFormat && looksLikeW3C(line) {
-		return noFieldsLine
-	}
-	return result
+	return r.w3c.parse(line, &r.request)
 }
 
 // trim drops white space, the NULs that IIS and copytruncate pad files with,

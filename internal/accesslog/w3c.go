@@ -58,6 +58,12 @@ func (l *w3cLayout) directive(line string) {
 }
 
 func (l *w3cLayout) parse(line string, r *Request) outcome {
+	if l.columns == nil {
+		if looksLikeW3C(line) {
+			return noFieldsLine
+		}
+		return unknownFormat
+	}
 	var fields [columnKinds]string
 	fields[colDate] = l.date
 	for _, c := range l.columns {

@@ -85,7 +85,7 @@ func (t *clientTable) find(d *policy.Decision, refused bool) *clientTally {
 
 func why(c crawler.Client) string {
 	if c.Entry != nil {
-		return "A search engine: what it cannot fetch drops out of its results."
+		return "A search engine: what it cannot fetch may drop out of its results."
 	}
 	return "Not in the catalogue: " + excerpt(c.Reason()) + "."
 }

@@ -1,18 +1,136 @@
 // Package report presents a replay's Summary, on a terminal or as a web page.
+// It relies on the Summary's promise that its strings are safe to print.
 package report
 
 import (
 	"fmt"
-	"io"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/caddyrobots/caddy-robots/internal/replay"
 )
 
-// Text writes the report for a terminal.
-func Text(w io.Writer, s replay.Summary) error {
-	_, err := fmt.Fprintf(w, "%d of %d requests would be refused.\n", s.Refused, s.Requests)
-	return err
+// doubtAdvice says what to do about a doubtful refusal.
+const doubtAdvice = "Check these before you enforce. To let one in, change robots.txt or exempt it."
+
+// headline is the result in one sentence.
+func headline(s replay.Summary) string {
+	switch {
+	case s.Requests == 0:
+		return "There were no requests to judge."
+	case s.Refused == 0:
+		return "Nothing would be refused, of " + amount(s.Requests, "request") + "."
+	}
+	text := fmt.Sprintf("%s of %s (%s) would be refused",
+		humanize.Comma(s.Refused), amount(s.Requests, "request"), percent(s.Refused, s.Requests))
+	if s.BytesSaved > 0 {
+		text += ", saving " + size(s.BytesSaved)
+	}
+	return text + "."
 }
 
-// HTML writes the report as one page that needs no other file.
-func HTML(w io.Writer, s replay.Summary) error { return Text(w, s) }
+// scope says what was judged, and by what.
+func scope(s replay.Summary) string {
+	const named = 3
+	var logs []string
+	for _, l := range s.Logs[:min(len(s.Logs), named)] {
+		logs = append(logs, l.Name)
+	}
+	if more := len(s.Logs) - named; more > 0 {
+		logs = append(logs, fmt.Sprintf("%d more", more))
+	}
+	text := "Replay of " + english.WordSeries(logs, "and") + " against " + s.Rules
+	if s.Host != "" {
+		text += " for " + s.Host
+	}
+	if !s.From.IsZero() {
+		const layout = "2 Jan 2006"
+		if from, to := s.From.Format(layout), s.To.Format(layout); from == to {
+			text += ", on " + from
+		} else {
+			text += ", " + from + " to " + to
+		}
+	}
+	return text + "."
+}
+
+// notes are the caveats, and what was left out on purpose.
+func notes(s replay.Summary) []string {
+	list := append([]string{}, s.Caveats...)
+	if s.OtherHosts > 0 {
+		list = append(list, "Not judged: "+amount(s.OtherHosts, "request")+" for other hosts.")
+	}
+	var pathless int64
+	for _, l := range s.Logs {
+		pathless += l.Pathless
+	}
+	if pathless > 0 {
+		list = append(list, "Not judged: "+amount(pathless, "request")+` for no path, such as "-" or "OPTIONS *".`)
+	}
+	return list
+}
+
+// hasExemptions reports whether refusals need a column apart from violations.
+func hasExemptions(s replay.Summary) bool { return s.Violations != s.Refused }
+
+func category(c replay.Client) string {
+	if c.Catalogued {
+		return c.Category
+	}
+	return c.Category + ", uncatalogued"
+}
+
+// top returns the first n of a list, and a sentence about the rest, if any.
+func top[T replay.Client | replay.Doubt | replay.Line](list []T, n int) ([]T, string) {
+	if len(list) <= n {
+		return list, ""
+	}
+	return list[:n], "And " + humanize.Comma(int64(len(list)-n)) + " more: --json lists them all."
+}
+
+func periodName(step replay.Step, start time.Time) string {
+	switch step {
+	case replay.Minute, replay.Hour:
+		return start.Format("2 Jan 15:04")
+	case replay.Month:
+		return start.Format("Jan 2006")
+	case replay.Year:
+		return start.Format("2006")
+	}
+	return start.Format("2 Jan 2006")
+}
+
+// worstPeriod names the period with the most refusals, if there were any.
+func worstPeriod(t replay.Timeline) string {
+	var worst replay.Period
+	for _, p := range t.Periods {
+		if p.Refused > worst.Refused {
+			worst = p
+		}
+	}
+	if worst.Refused == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The most in one %s is %s (%s).", t.Step, amount(worst.Refused, "refusal"), periodName(t.Step, worst.Start))
+}
+
+func amount(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
+
+func size(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }
+
+// percent never rounds a few down to none, nor most up to all.
+func percent(part, whole int64) string {
+	switch p := 100 * float64(part) / float64(max(whole, 1)); {
+	case part > 0 && p < 0.1:
+		return "under 0.1%"
+	case part < whole && p > 99.9:
+		return "over 99.9%"
+	default:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", p), ".0") + "%"
+	}
+}
