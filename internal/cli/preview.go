@@ -85,12 +85,15 @@ func (a *app) preview(cmd *cobra.Command, flags previewFlags, args []string) err
 	if p.Observe {
 		notes = append(notes, "In observe mode "+observeEffect+".")
 	}
-	if len(p.Metas) > 0 && flags.path == "" && !isURL(args[0]) {
-		notes = append(notes, "The path "+uri+" is a guess; give --path, so that the right meta patterns match.")
+	if len(p.Metas)+file.rules.Len() > 0 && flags.path == "" && !isURL(args[0]) {
+		notes = append(notes, "The path "+uri+" is a guess; give --path, so that the right patterns match.")
 	}
 	report.Notes = orEmpty(slices.Concat(notes, file.notes, report.Notes))
 
 	r := previewResult{in.name, uri, identityOf(client), outcomeOf(&d), report}
+	if file.name == "" && !r.refused() {
+		r.Reason = "No robots.txt was given."
+	}
 	if flags.raw {
 		return r.writeRaw(cmd, page)
 	}

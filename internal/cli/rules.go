@@ -42,6 +42,8 @@ func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
 			f.origin, f.notes = nil, []string{in.answer() + ", so the site has no rules of its own."}
 		case in.failed():
 			return robotsFile{}, fmt.Errorf("%s, so its rules are unknown", in.answer())
+		case len(in.data) == 0:
+			f.notes = []string{in.name + " is empty, so the site has no rules of its own."}
 		}
 	}
 	f.rules = matcher.Parse(site.Policy.Publish(f.origin))

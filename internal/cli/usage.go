@@ -40,6 +40,9 @@ func flagError(cmd *cobra.Command, err error) error {
 	word := "--" + unknown.GetSpecifiedName()
 	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
 		word = "-" + letters
+		if cmd.Flags().Changed("help") {
+			word = "-h" + letters // -html and -host start with a valid -h
+		}
 	}
 	var names []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })

@@ -13,6 +13,8 @@ import (
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
+const maxRepeats = 5
+
 // Check returns the findings on a site's robots.txt, in the order of its lines.
 func Check(p *policy.Policy, data []byte) []matcher.Diagnostic {
 	published := p.Publish(data)
@@ -30,7 +32,27 @@ func Check(p *policy.Policy, data []byte) []matcher.Diagnostic {
 		p.HiddenNoIndex(rules),
 	)
 	slices.SortStableFunc(found, func(a, b matcher.Diagnostic) int { return cmp.Compare(a.Line, b.Line) })
-	return found
+	return foldRepeats(found)
+}
+
+// foldRepeats keeps one habit, such as a hundred Noindex lines, from burying the rest.
+func foldRepeats(found []matcher.Diagnostic) []matcher.Diagnostic {
+	total, seen := map[string]int{}, map[string]int{}
+	for _, d := range found {
+		total[d.Message]++
+	}
+	var kept []matcher.Diagnostic
+	for _, d := range found {
+		seen[d.Message]++
+		n, more := seen[d.Message], total[d.Message]-maxRepeats
+		if n == maxRepeats && more > 0 {
+			d.Message += fmt.Sprintf(" (and %d more like it)", more)
+		}
+		if n <= maxRepeats {
+			kept = append(kept, d)
+		}
+	}
+	return kept
 }
 
 // exceptLinesOf keeps a line from being reported twice for one mistake.

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,11 +10,10 @@ import (
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-// browsers are names that people write to keep a browser out. A header that
-// held only one of them would not be a browser's, so the catalogue cannot say.
-var browsers = []string{
-	"mozilla", "opera", "msie", "dalvik", "netscape", "firefox", "chrome", "safari", "edge", "internet explorer",
-}
+// browserName matches what people write to keep a browser out. A header that
+// held only such a name would not be a browser's, so the catalogue cannot say.
+var browserName = regexp.MustCompile(
+	`(?i)^(mozilla|opera|msie|dalvik|netscape|firefox|chrome|safari|edge|internet explorer)\s*($|[/(*\d])`)
 
 // checkNames finds User-agent lines that hold a whole header, or a browser's name.
 func checkNames(catalog *crawler.Catalog, records []*record) []matcher.Diagnostic {
@@ -29,16 +29,16 @@ func checkNames(catalog *crawler.Catalog, records []*record) []matcher.Diagnosti
 }
 
 func diagnoseName(catalog *crawler.Catalog, l matcher.Line) string {
-	namesBrowser := names(l, matcher.Agent{Fallbacks: browsers})
+	namesBrowser := browserName.MatchString(l.Value)
 	if !namesBrowser && !strings.ContainsAny(l.Value, "/(") {
 		return ""
 	}
 	client := catalog.Identify(l.Value)
 	agent := client.Agent()
 	switch {
-	case names(l, agent) && (client.Entry != nil || !namesBrowser):
+	case client.Entry != nil && names(l, agent):
 		return "" // "Googlebot/2.1" is read by its first word
-	case agent.Name != "" && !slices.Contains(browsers, strings.ToLower(agent.Name)):
+	case client.Entry != nil || namesBrowser && agent.Name != "" && !browserName.MatchString(agent.Name):
 		return fmt.Sprintf(`this is a pasted header, but crawlers look for their name alone; write %+q`, "User-agent: "+agent.Name)
 	case namesBrowser || client.Kind() == crawler.Person:
 		return "this names a browser, and robots.txt never binds people; name a crawler, or * for all of them"

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -10,6 +11,9 @@ import (
 )
 
 const maxExcerpt = 40 // characters
+
+// unseen are the elements whose content is neither markup nor the page's text.
+var unseen = []atom.Atom{atom.Script, atom.Style, atom.Title, atom.Iframe, atom.Textarea}
 
 // A survey is what a crawler that runs no scripts finds in some HTML.
 type survey struct {
@@ -42,16 +46,9 @@ func inspect(text string) survey {
 		case html.StartTagToken, html.SelfClosingTagToken:
 			s.addTag(t)
 		}
-		hidden = false
-		if t.Type == html.StartTagToken {
-			switch t.DataAtom {
-			case atom.Script, atom.Style, atom.Title, atom.Iframe:
-				hidden = true
-			case atom.Noscript, atom.Noframes, atom.Noembed:
-				z.NextIsNotRawText() // these are written for just such a reader
-			}
-		} else if t.Type == html.SelfClosingTagToken {
-			z.NextIsNotRawText() // XHTML's <script/> has no content
+		hidden = t.Type == html.StartTagToken && slices.Contains(unseen, t.DataAtom)
+		if !hidden {
+			z.NextIsNotRawText() // noscript and noframes are written for just such a reader
 		}
 	}
 	return s

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestReplay(t *testing.T) {
+	enterFolder(t)
+	for _, tt := range []struct {
+		name   string
+		call   call
+		status int
+		want   string
+	}{
+		{"a refusal makes the status 1", call{args: "--robots robots.txt access.log"}, 1, `"refused": 1,`},
+		{"none leaves it 0", call{args: "--robots empty access.log"}, 0, "empty is empty"},
+		{"no log means standard input", call{args: "--robots robots.txt", stdin: testLog}, 1, `"name": "stdin"`},
+		{"logs add up", call{args: "--robots robots.txt access.log -", stdin: testLog}, 1, `"refused": 2,`},
+		{"a rotated, empty log is passed over", call{args: "--robots robots.txt empty access.log"}, 1, `"refused": 1,`},
+		{"the site's own rules will do", call{args: "access.log", config: ownRules}, 1, `"rules": "rules"`},
+		{"--host needs no config", call{args: "--robots robots.txt --host a.example access.log"}, 1, `"host": "a.example"`},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			tt.call.args = "replay --json " + tt.call.args
+			out := tt.call.run(t)
+			out.expect(t, tt.status, tt.want)
+			if out.stderr != "" {
+				t.Errorf("off a terminal there is no progress bar, but got %q", out.stderr)
+			}
+		})
+	}
+}
+
+func TestReplayThatCannotRunChangesNoFile(t *testing.T) {
+	enterFolder(t)
+	for _, tt := range []struct{ name, args, want string }{
+		{"every log is empty", "empty", "no requests"},
+		{"a log is missing", "access.log nope.log", `no file "nope.log"`},
+		{"a log is given twice", "access.log access.log", "twice"},
+		{"a log is unreadable", "--html page.html robots.txt", "no readable request"},
+		{"the report is a log", "--html ./access.log access.log", "one of the inputs"},
+		{"the report is the rules", "--html robots.txt access.log", "one of the inputs"},
+		{"the report's name was left out", "--html access.log empty", "not a .html file"},
+		{"the report is a folder", "--html . access.log", "not a file"},
+		{"the report's folder is missing", "--html nope/r.html access.log", "no folder nope"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			call{args: "replay --robots robots.txt " + tt.args}.run(t).expectFailure(t, tt.want)
+			for name, want := range map[string]string{"access.log": testLog, "robots.txt": testRules, "page.html": testPage} {
+				if string(must(os.ReadFile(name))) != want {
+					t.Errorf("%s changed", name)
+				}
+			}
+		})
+	}
+}
+
+func TestReplayReplacesAnEarlierReport(t *testing.T) {
+	enterFolder(t)
+	call{args: "replay --robots robots.txt --html page.html access.log"}.run(t).expect(t, statusFound, "GPTBot")
+	if page := string(must(os.ReadFile("page.html"))); !strings.Contains(page, "GPTBot") {
+		t.Errorf("got %s", page)
+	}
+}
+
+func TestAFailedWriteLeavesTheOldReportAndNothingElse(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "report.html")
+	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	full := errors.New("disk full")
+	err := writeWhole(path, func(w io.Writer) error {
+		_, _ = io.WriteString(w, "half")
+		return full
+	})
+	if text, files := string(must(os.ReadFile(path))), must(os.ReadDir(dir)); !errors.Is(err, full) || text != "old" || len(files) != 1 {
+		t.Errorf("got %v, %q, %v", err, text, files)
+	}
+}
