@@ -38,7 +38,7 @@ var builtIn = sync.OnceValue(func() *Catalog {
 })
 
 // load builds a catalogue from the two data files. A curated entry hides the
-// imported ones that have its name or its tokens.
+// imported ones that are, or start with, its name or one of its tokens.
 func load(curatedText, importedText string) (*Catalog, error) {
 	own, err := parseEntries(curatedText, curated)
 	if err != nil {
@@ -61,7 +61,8 @@ func load(curatedText, importedText string) (*Catalog, error) {
 		}
 	}
 	for _, e := range others {
-		if name := strings.ToLower(e.Name); !taken[name] {
+		name := strings.ToLower(e.Name)
+		if first, _, _ := strings.Cut(name, " "); !taken[name] && !taken[first] {
 			byName[name] = e
 		}
 	}

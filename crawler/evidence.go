@@ -11,6 +11,7 @@ type claim struct {
 
 	announced  bool // it follows "compatible"
 	inModel    bool // it stands where a device model may
+	robotic    bool // it says "robot" by itself
 	inExplorer bool // it stands where a toolbar's name may
 }
 
@@ -43,6 +44,7 @@ type evidence struct {
 	domain     string // a bare domain
 	contact    string // a URL or e-mail address
 	marked     bool   // an address is written as only robots write them
+	forModel   bool   // an address stands where a device model may
 
 	position
 }
@@ -58,48 +60,51 @@ type position struct {
 	resume     int    // where the last matched phrase ends
 }
 
+// gather reads the header. Nearly every token of a browser's is a common word
+// or a number, and this loop deals with those without a call.
 func (ev *evidence) gather() {
-	header := ev.header
-	for i := 0; i < len(header); i++ {
-		switch classes[header[i]] {
-		case inName, inTail:
-			t := tokenAt(header, i)
-			ev.read(t)
-			i = t.end - 1
-			continue
-		case space:
-			continue
-		case opening:
-			ev.depth++
-		case closing:
-			if ev.depth = max(ev.depth-1, 0); ev.depth == 0 {
-				ev.comment, ev.previous = 0, 0
+	header, index := ev.header, ev.index
+	for i := ev.skipPreamble(); i < len(header); {
+		if class := classes[header[i]]; class > inTail {
+			if class != space {
+				ev.punctuate(class)
 			}
-		case fieldEnd:
+			i++
+			continue
 		}
-		ev.fieldStart, ev.borrowed = "", false
+		t := tokenAt(header, i)
+		i = t.end
+		name := header[t.start:t.nameEnd]
+		term := index.find(name, t.key)
+		if term == nil && hasLetter(name) || term != nil && term.phrases != nil {
+			ev.readName(t, term)
+		}
+		ev.previous = 0
+		if term != nil && term.role != 0 {
+			ev.noteRole(term.role)
+		}
+		ev.tokens++
 	}
 }
 
-func (ev *evidence) read(t token) {
-	name := ev.header[t.start:t.nameEnd]
-	term := ev.index.find(name, t.key)
-	var role role
-	if term != nil {
-		role = term.role
-	}
-	if term == nil && hasLetter(name) || term != nil && term.phrases != nil {
-		ev.readName(t, term)
-	}
-	if role != 0 {
-		ev.seen |= role
-		ev.borrowed = role == likeWord
-		if ev.depth > 0 {
-			ev.comment |= role
+func (p *position) punctuate(class class) {
+	switch class {
+	case opening:
+		p.depth++
+	case closing:
+		if p.depth = max(p.depth-1, 0); p.depth == 0 {
+			p.comment, p.previous = 0, 0
 		}
 	}
-	ev.previous = role
-	ev.tokens++
+	p.fieldStart, p.borrowed = "", false
+}
+
+func (ev *evidence) noteRole(role role) {
+	ev.seen |= role
+	ev.previous, ev.borrowed = role, role == likeWord
+	if ev.depth > 0 {
+		ev.comment |= role
+	}
 }
 
 func hasLetter(name string) bool {
@@ -125,14 +130,16 @@ func (ev *evidence) readName(t token, term *term) {
 		text:       name,
 		at:         t.start,
 		announced:  ev.previous == compatibleWord,
-		inModel:    ev.comment&handset != 0 && ev.comment&compatibleWord == 0,
+		inModel:    ev.inModel(),
+		robotic:    declares(name),
 		inExplorer: ev.comment&explorer != 0,
 	}
 	if term != nil {
 		c.phrase = term.phraseAt(ev.header[t.start:], ev.tokens == 0)
 	}
 	// Only an operator's match may be an address.
-	address := (c.phrase == nil || c.phrase.entry.trust != operator) && isAddress(name, tail)
+	address := (c.phrase == nil || c.phrase.entry.trust != operator) && isAddress(name, tail) ||
+		c.phrase == nil && ev.hasPlus(t) && isDomain(name)
 	switch {
 	case address:
 		ev.noteAddress(t)
@@ -150,6 +157,8 @@ func (ev *evidence) readName(t token, term *term) {
 	}
 }
 
+func (p *position) inModel() bool { return p.comment&(handset|compatibleWord) == handset }
+
 // noteName keeps the names that an uncatalogued client may go by.
 func (ev *evidence) noteName(c claim, tail string) {
 	name := c.text
@@ -157,7 +166,7 @@ func (ev *evidence) noteName(c claim, tail string) {
 		ev.seen |= browser
 		return
 	}
-	if isGeneric(name) {
+	if c.robotic && isGeneric(name) {
 		return
 	}
 	if ev.fieldStart == "" {
@@ -213,12 +222,12 @@ func (ev *evidence) noteUncatalogued(c claim, tail string) {
 		}
 	}
 	switch {
-	case isGeneric(name):
+	case c.robotic && isGeneric(name):
 		if ev.generic.text == "" && ev.fieldStart != "" {
 			ev.product = ev.fieldStart
 		}
 		ev.generic.keep(c)
-	case declares(name):
+	case c.robotic:
 		ev.declared.keep(c)
 	case c.family != nil:
 		ev.imported.keep(c)
@@ -228,7 +237,12 @@ func (ev *evidence) noteUncatalogued(c claim, tail string) {
 }
 
 func (ev *evidence) noteAddress(t token) {
+	// People read through translators and document viewers.
+	if ev.previous == viaWord && ev.seen&browser != 0 {
+		return
+	}
 	address := ev.header[t.start:t.end]
+	ev.forModel = ev.forModel || ev.inModel()
 	// Toolbars advertise in Internet Explorer's comment.
 	marked := ev.hasPlus(t) && ev.comment&explorer == 0 || declares(address)
 	if ev.contact == "" || marked && !ev.marked {

@@ -21,6 +21,8 @@ func (k key) add(b byte) key { return key(bits.RotateLeft64(uint64(k), 8)) ^ key
 type index struct {
 	slots []*term
 	shift uint8
+
+	preambles []preamble
 }
 
 // A term is a name that means something.
@@ -65,6 +67,7 @@ func newIndex(entries []*Entry) *index {
 			}
 		}
 	}
+	x.preambles = readPreambles(x)
 	return x
 }
 

@@ -33,9 +33,11 @@ func (ev *evidence) judge() Client {
 	case ev.isPerson():
 		return Client{ground: browserHeader}
 	}
-	name = clip(cmp.Or(ev.compatible, ev.title), maxName)
-	if word, category := purpose(ev.header, false); word != "" && !ev.onDevice() {
-		return Client{Name: name, Category: category, ground: fetcherWord, quote: word}
+	name = ev.asName(cmp.Or(ev.compatible, ev.title))
+	if !ev.onDevice() {
+		if word, category := purpose(ev.header, false); word != "" {
+			return Client{Name: name, Category: category, ground: fetcherWord, quote: word}
+		}
 	}
 	return Client{Name: name, Category: CategoryUnknown, ground: silentHeader}
 }
@@ -60,7 +62,7 @@ func (c *claim) isCertain() bool {
 // sender returns the first claim that can be believed, or nil.
 func (ev *evidence) sender() *claim {
 	var first *claim
-	if c := &ev.curated; c.isCertain() || c.text != "" && (ev.marked || !c.inModel && !ev.inApp()) {
+	if c := &ev.curated; c.isCertain() || c.text != "" && !ev.isModel(c) && (ev.marked || !c.inModel && !ev.inApp()) {
 		first = c
 	}
 	if c := &ev.declared; ev.believesWord(c) && (first == nil || c.at < first.at) {
@@ -77,7 +79,7 @@ func (ev *evidence) sender() *claim {
 // Tweetbot, Crawler Toolbar. Among those it needs backing.
 func (ev *evidence) believesWord(c *claim) bool {
 	switch {
-	case c.text == "":
+	case c.text == "" || ev.isModel(c):
 		return false
 	case ev.marked || c.announced && !c.inModel:
 		return true
@@ -89,9 +91,13 @@ func (ev *evidence) believesWord(c *claim) bool {
 	return !ev.onDevice() && !ev.inApp() || ev.contact != "" || ev.compatible != "" && !c.inModel
 }
 
+// isModel reports whether a claim is a device's model, which no address
+// elsewhere in the header can make a robot's name.
+func (ev *evidence) isModel(c *claim) bool { return c.inModel && !ev.forModel }
+
 // believesImported reports whether an imported name is there and is the
-// sender's. One that is an everyday word, such as "Sonic", has to stand apart
-// from any browser or device, or have backing.
+// sender's. One that is an everyday word, such as "Sonic", has to lead a
+// header that is no browser's or device's, or have backing.
 func (ev *evidence) believesImported(c *claim) bool {
 	switch {
 	case c.text == "":
@@ -101,13 +107,15 @@ func (ev *evidence) believesImported(c *claim) bool {
 	case c.inModel || ev.seen&nativeApp != 0 || c.inExplorer && ev.seen&installed != 0:
 		return false
 	}
-	return ev.seen&browser == 0 && !ev.onDevice() || c.announced && !ev.isPerson() ||
+	leads := strings.HasPrefix(ev.header[c.at:], ev.leading)
+	return leads && ev.seen&browser == 0 && !ev.onDevice() || c.announced && !ev.isPerson() ||
 		ev.marked || ev.contact != "" && !ev.onDevice() && !ev.inApp() || ev.believesWord(&ev.generic)
 }
 
 // inApp reports whether the header is an installed app's, or its browser's.
 func (ev *evidence) inApp() bool {
-	return ev.seen&(nativeApp|webView) != 0 || ev.seen&(appleMobile|safari) == appleMobile
+	return ev.seen&(nativeApp|webView) != 0 ||
+		ev.seen&(appleMobile|safari) == appleMobile || ev.seen&(mac|webKit|safari) == mac|webKit
 }
 
 func (ev *evidence) onDevice() bool { return ev.seen&(nativeApp|handset|appleMobile) != 0 }
@@ -125,18 +133,28 @@ func (ev *evidence) givesContact() bool {
 	switch {
 	case ev.contact == "":
 		return ev.domain != "" && ev.compatible != "" && ev.seen&browser == 0 && !ev.onDevice()
+	case declares(ev.contact):
+		return true
+	case ev.compatible == "" && ev.isInstalled():
+		return false
 	case ev.marked:
-		return ev.seen&(browser|mozilla) != 0 || !ev.onDevice() || declares(ev.contact)
+		return true
 	case ev.seen&explorer != 0:
 		return false
 	case ev.compatible != "":
 		return true
-	case ev.onDevice() || ev.inApp():
+	case ev.onDevice():
 		return false
 	case hasPrefixFold(ev.contact, "www."):
 		return ev.seen&browser == 0 && ev.leading != ""
 	}
 	return ev.seen&browser == 0 || ev.seen&mozilla != 0 && ev.product != ""
+}
+
+// isInstalled reports whether the header is that of a program on somebody's
+// own device: an app's browser, or a non-browser that names such a system.
+func (ev *evidence) isInstalled() bool {
+	return ev.inApp() || ev.seen&(browser|mozilla) == 0 && (ev.onDevice() || ev.seen&desktop != 0)
 }
 
 func (ev *evidence) isPerson() bool {
@@ -157,8 +175,10 @@ func (c *claim) catalogued() Client {
 // claimant returns the client that a believed claim stands for.
 func (ev *evidence) claimant(c *claim) Client {
 	// A feed reader may borrow a crawler's name to get past paywalls.
-	if word, _ := purpose(ev.leading, false); word != "" && c.at > len(ev.leading) && c.phrase != nil && c.phrase.entry.Major {
-		return ev.robot(ev.leading, fetcherWord, word)
+	if c.at > len(ev.leading) && c.phrase != nil && c.phrase.entry.Major {
+		if word, _ := purpose(ev.leading, false); word != "" {
+			return ev.robot(ev.leading, fetcherWord, word)
+		}
 	}
 	switch {
 	case c.phrase != nil:
@@ -175,13 +195,23 @@ func (ev *evidence) claimant(c *claim) Client {
 
 // robot returns an uncatalogued client that has declared itself.
 func (ev *evidence) robot(name string, ground ground, quote string) Client {
-	client := Client{Name: clip(name, maxName), Category: Other, ground: ground, quote: clip(quote, maxQuote)}
+	client := Client{Name: ev.asName(name), Category: Other, ground: ground, quote: clip(quote, maxQuote)}
 	if n := len(name) - len("-user"); n > 0 && equalFold(name[n:], "-user") {
 		client.Category, client.ground, client.quote = Assistant, fetcherWord, name[n+1:]
 	} else if word, category := purpose(ev.header, true); word != "" {
 		client.Category, client.ground, client.quote = category, fetcherWord, word
 	}
 	return client
+}
+
+// asName returns text as a client's name. Without its stray punctuation it may
+// be a common word, such as "'Mozilla", and then there is no name.
+func (ev *evidence) asName(text string) string {
+	name := clip(text, maxName)
+	if t := ev.index.find(name, tokenAt(name, 0).key); t != nil && t.role != 0 {
+		return ""
+	}
+	return name
 }
 
 // clip shortens text to n bytes at most, between characters, and drops

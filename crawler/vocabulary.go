@@ -1,10 +1,13 @@
 package crawler
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A role is what a common word says about the header that holds it.
 // No such word is ever a client's name.
-type role uint16
+type role uint32
 
 const (
 	filler         role = 1 << iota // says nothing
@@ -16,7 +19,11 @@ const (
 	nativeApp                       // the HTTP stack of an installed app
 	webView                         // a browser inside an app
 	appleMobile                     // an iPhone or iPad
-	safari                          // missing from web views on those
+	mac                             // a Mac, or an iPad that asks for desktop pages
+	webKit                          // Apple's engine
+	safari                          // missing from web views on Apple's devices
+	desktop                         // a system that people sit at
+	viaWord                         // the address after it is a relay's
 	likeWord                        // the name after it is not the sender's
 	compatibleWord                  // the name after it is the sender's
 )
@@ -28,23 +35,26 @@ var vocabulary = func() map[string]role {
 		browser: `applewebkit webkit khtml gecko presto goanna servo trident msie mspie iemobile chrome chromium crios
 			safari mobilesafari firefox fxios edge edg edga edgios opera opr konqueror netscape seamonkey vivaldi
 			lynx links elinks w3m dillo netsurf ladybird ncsa_mosaic ibrowse amiga-aweb amigavoyager netpositive
-			icab omniweb sleipnir midori emacs-w3m netfront obigo teleca polaris ucweb midp midp-1.0 midp-2.0 midp-2.1
+			icab omniweb sleipnir midori emacs-w3m emacs edbrowse retawq abrowse webtv docomo netfront obigo teleca polaris ucweb midp midp-1.0 midp-2.0 midp-2.1
 			browser samsungbrowser ucbrowser yabrowser fban fb_iab hbbtv profile configuration
 			com.apple.webkit.networking thunderbird outlook outlook-ios outlook-android ms-office msoffice`,
 		explorer:  "msie trident",
 		installed: "trident sv1 slcc1 slcc2 .net .net4.0c .net4.0e",
 		handset: `android adr harmonyos openharmony kaios tizen webos web0s smart-tv smarttv hbbtv iemobile
 			blackberry bb10 symbianos series40 series60 j2me midp-2.0 profile configuration playstation nintendo xbox
-			ucweb roku crkey vidaa netcast googletv appletv tvos watchos`,
+			ucweb roku crkey vidaa netcast googletv appletv tvos watchos build`,
 		nativeApp:      "cfnetwork dalvik alamofire",
 		webView:        "wv fban fb_iab fbav instagram micromessenger electron",
 		appleMobile:    "iphone ipad ipod ios ipados",
+		mac:            "macintosh",
+		webKit:         "applewebkit",
 		safari:         "safari",
+		desktop:        "windows win32 win64 macintosh mac macos darwin x11 ubuntu fedora",
+		viaWord:        "via",
 		likeWord:       "like",
 		compatibleWord: "compatible",
-		filler: `windows nt win32 win64 wow64 x64 x86 x86_64 i386 i686 arm arm64 aarch64 armv7l x11 linux ubuntu fedora
-			cros freebsd openbsd macintosh intel ppc mac os x cpu darwin u k rv en en-us en-gb version mobile tablet
-			touch build clr user-agent`,
+		filler: `nt wow64 x64 x86 x86_64 i386 i686 arm arm64 aarch64 armv7l linux cros freebsd openbsd intel ppc os x
+			cpu u k rv en en-us en-gb version mobile tablet touch clr user-agent gzip gfe`,
 	} {
 		for word := range strings.FieldsSeq(list) {
 			words[word] |= role
@@ -75,8 +85,20 @@ func isBrowserName(name string) bool {
 		hasPrefixFold(name, "mozilla") && !declares(name)
 }
 
-// robotStems declare a robot wherever they stand in a name.
-var robotStems = []string{"crawl", "spider", "scraper", "scraping", "indexer", "archiver", "harvester", "nutch"}
+// robotStems declare a robot wherever they stand in a name, but for falseStems.
+var (
+	robotStems = []string{"crawl", "spider", "scraper", "scraping", "indexer", "archiver", "harvester", "nutch"}
+	falseStems = []string{"crawley", "spidermonkey", "spideroak", "spiderman", "spider-man"}
+)
+
+// stemStarts has bit b of element a set if a stem or "bot" starts with the
+// letters a and b, so that declares passes over most of a name at once.
+var stemStarts = func() (starts [32]uint32) {
+	for _, stem := range append([]string{"bot"}, robotStems...) {
+		starts[stem[0]%32] |= 1 << (stem[1] % 32)
+	}
+	return starts
+}()
 
 // notRobots end in "bot" by accident: a phone maker, a search portal's
 // toolbar, and surnames that firms put in their staff's browsers.
@@ -85,17 +107,18 @@ var notRobots = []string{"cubot", "hotbot", "abbot", "talbot", "cabot", "chabot"
 // declares reports whether a name says that it is a robot's.
 func declares(name string) bool {
 	for i := 0; i+3 <= len(name); i++ {
-		first := name[i] | 0x20
-		if first == 'b' && isBotAt(name, i) {
-			return true
+		if stemStarts[name[i]%32]&(1<<(name[i+1]%32)) == 0 {
+			continue
 		}
-		for _, stem := range robotStems {
-			if first == stem[0] && hasPrefixFold(name[i:], stem) {
-				return true
-			}
+		if isBotAt(name, i) || startsWithAny(name[i:], robotStems) && !startsWithAny(name[i:], falseStems) {
+			return true
 		}
 	}
 	return false
+}
+
+func startsWithAny(text string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return hasPrefixFold(text, prefix) })
 }
 
 // isBotAt reports whether a word ends with "bot" or "bots" at name[i], as in
@@ -124,14 +147,12 @@ func endsWord(text string, i int) bool {
 	return i == len(text) || !isLetter(text[i]) || startsWord(text, i)
 }
 
+var genericWords = []string{"bot", "robot", "crawl", "crawler", "crawling", "spider", "scraper", "indexer", "archiver"}
+
 // isGeneric reports whether name is a bare word for a robot, and so nobody's name.
 func isGeneric(name string) bool {
-	for _, word := range [...]string{"bot", "robot", "crawl", "crawler", "crawling", "spider", "scraper", "indexer", "archiver"} {
-		if equalFold(strings.TrimSuffix(name, "."), word) {
-			return true
-		}
-	}
-	return false
+	name = strings.TrimSuffix(name, ".")
+	return slices.ContainsFunc(genericWords, func(word string) bool { return equalFold(name, word) })
 }
 
 // fetcherWords say that a robot acts for somebody. The first found decides.
@@ -158,6 +179,9 @@ var fetcherWords = []struct {
 	{"subscriber", Feed, false},
 	{"feed", Feed, false},
 	{"rss", Feed, false},
+	{"podcatcher", Feed, false},
+	{"reader", Feed, true},
+	{"player", Feed, true},
 	{"calendar", Feed, true},
 	{"hook", Service, true},
 	{"ipn", Service, true},
