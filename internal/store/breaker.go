@@ -25,6 +25,7 @@ type probe func(context.Context) error
 // A breaker keeps calls away from a server that has failed, until probes pass.
 type breaker struct {
 	probes   []probe
+	patience time.Duration
 	log      *zap.Logger
 	password string // to keep out of the log
 
@@ -39,7 +40,7 @@ type breaker struct {
 
 func newBreaker(probes []probe, log *zap.Logger, password string) *breaker {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &breaker{probes: probes, log: log, password: password, ctx: ctx, cancel: cancel}
+	return &breaker{probes: probes, patience: patience, log: log, password: password, ctx: ctx, cancel: cancel}
 }
 
 // stop opens the breaker for good.
@@ -71,7 +72,7 @@ func try[T string | int64 | time.Duration | record](b *breaker, call func(contex
 				return result, true
 			}
 			b.trip(err)
-		case <-time.After(patience):
+		case <-time.After(b.patience):
 			b.trip(errSlow)
 		}
 	}
@@ -132,7 +133,7 @@ func (b *breaker) check() error {
 		if err := probe(ctx); err != nil {
 			return err
 		}
-		if i >= len(b.probes) && time.Since(start) > patience {
+		if i >= len(b.probes) && time.Since(start) > b.patience {
 			return errSlow
 		}
 	}

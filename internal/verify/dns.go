@@ -53,7 +53,7 @@ type dnsCheck struct {
 
 func newDNSCheck(opts Options) *dnsCheck {
 	return &dnsCheck{
-		resolver:  resolver{server: opts.Resolver, confPath: "/etc/resolv.conf"},
+		resolver:  newResolver(opts.Resolver),
 		cache:     opts.Store,
 		keyPrefix: "dns:" + cmp.Or(opts.Resolver, "system") + "/",
 		log:       opts.Logger,

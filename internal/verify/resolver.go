@@ -15,8 +15,16 @@ import (
 // A resolver puts questions to a recursive DNS server. Package net will not do:
 // it consults /etc/hosts, and through libc cannot tell "no" from "no answer".
 type resolver struct {
-	server   string // host:port, or empty for those in confPath
-	confPath string
+	servers func() ([]string, error) // each as host:port
+}
+
+// newResolver returns a resolver that asks server, or the system's if it is empty.
+func newResolver(server string) resolver {
+	if server != "" {
+		return resolver{func() ([]string, error) { return []string{server}, nil }}
+	}
+	// Read it each time, since DHCP and VPNs change it.
+	return resolver{func() ([]string, error) { return serversIn("/etc/resolv.conf") }}
 }
 
 // names returns the names that addr's PTR records give, in lower case.
@@ -75,14 +83,10 @@ func (r resolver) ask(ctx context.Context, name string, qtype uint16) ([]dns.RR,
 	return nil, err
 }
 
-// servers reads the system's list each time, since DHCP and VPNs change it.
-func (r resolver) servers() ([]string, error) {
-	if r.server != "" {
-		return []string{r.server}, nil
-	}
-	conf, err := dns.ClientConfigFromFile(r.confPath)
+func serversIn(confPath string) ([]string, error) {
+	conf, err := dns.ClientConfigFromFile(confPath)
 	if err == nil && len(conf.Servers) == 0 {
-		err = fmt.Errorf("%s names none", r.confPath)
+		err = fmt.Errorf("%s names none", confPath)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("no DNS server is known, so set verify's resolver option: %w", err)

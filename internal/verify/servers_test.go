@@ -1,0 +1,235 @@
+package verify
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/miekg/dns"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/store"
+)
+
+// A zone gives each name's records, as "TYPE data", or one of the faults
+// SERVFAIL, REFUSED, SILENCE and REFERRAL. An address stands for its reverse name.
+type zone map[string][]string
+
+// A nameServer is a real DNS server on loopback, over UDP and TCP.
+type nameServer struct {
+	addr    string
+	zone    zone
+	queries atomic.Int32
+	gate    sync.RWMutex // answers wait while a test holds it
+}
+
+func startNameServer(t *testing.T, z zone) *nameServer {
+	t.Helper()
+	s := &nameServer{zone: zone{}}
+	for name, records := range z {
+		if reversed, err := dns.ReverseAddr(name); err == nil {
+			name = reversed
+		}
+		s.zone[dns.Fqdn(name)] = records
+	}
+	var (
+		udp net.PacketConn
+		tcp net.Listener
+	)
+	eventually(t, "a port is free for both protocols", func() bool {
+		var err error
+		tcp, err = net.Listen("tcp", "127.0.0.1:0")
+		check(t, err)
+		s.addr = tcp.Addr().String()
+		if udp, err = net.ListenPacket("udp", s.addr); err != nil {
+			tcp.Close()
+		}
+		return err == nil
+	})
+	for _, server := range []*dns.Server{{PacketConn: udp, Handler: s}, {Listener: tcp, Handler: s}} {
+		started := make(chan struct{})
+		server.NotifyStartedFunc = func() { close(started) }
+		go func() { _ = server.ActivateAndServe() }()
+		<-started
+		t.Cleanup(func() { _ = server.Shutdown() })
+	}
+	return s
+}
+
+func (s *nameServer) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
+	s.queries.Add(1)
+	s.gate.RLock()
+	defer s.gate.RUnlock()
+
+	reply := new(dns.Msg).SetReply(query)
+	reply.RecursionAvailable = true
+	s.resolve(reply, query.Question[0].Name)
+	if reply.Rcode < 0 {
+		return
+	}
+	if w.LocalAddr().Network() == "udp" {
+		reply.Truncate(dns.MinMsgSize)
+	}
+	_ = w.WriteMsg(reply)
+}
+
+func (s *nameServer) resolve(reply *dns.Msg, name string) {
+	records, ok := s.zone[strings.ToLower(name)]
+	if !ok {
+		reply.Rcode = dns.RcodeNameError
+	}
+	for _, text := range records {
+		switch text {
+		case "SERVFAIL", "REFUSED":
+			reply.Rcode = dns.StringToRcode[text]
+		case "SILENCE":
+			reply.Rcode = -1
+		case "REFERRAL":
+			reply.RecursionAvailable = false
+		default:
+			record, err := dns.NewRR(name + " " + text)
+			if err != nil {
+				panic(err)
+			}
+			if alias, ok := record.(*dns.CNAME); ok {
+				reply.Answer = append(reply.Answer, alias)
+				s.resolve(reply, alias.Target)
+			} else if record.Header().Rrtype == reply.Question[0].Qtype {
+				reply.Answer = append(reply.Answer, record)
+			}
+		}
+	}
+}
+
+// A vendor serves a range file on loopback.
+type vendor struct {
+	url       string
+	handler   atomic.Pointer[http.HandlerFunc]
+	downloads atomic.Int32
+}
+
+func startVendor(t *testing.T, handler http.HandlerFunc) *vendor {
+	v := &vendor{}
+	v.serve(handler)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v.downloads.Add(1)
+		(*v.handler.Load())(w, r)
+	}))
+	t.Cleanup(server.Close)
+	v.url = server.URL + "/ranges"
+	return v
+}
+
+func (v *vendor) serve(handler http.HandlerFunc) { v.handler.Store(&handler) }
+
+func (v *vendor) entry() *crawler.Entry { return &crawler.Entry{Ranges: []string{v.url}} }
+
+func (v *vendor) wantDownloads(t *testing.T, want int32) {
+	t.Helper()
+	if got := v.downloads.Load(); got != want {
+		t.Fatalf("%d downloads, want %d", got, want)
+	}
+}
+
+func answering(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+// A disk is a Storage in memory.
+type disk struct {
+	mu    sync.Mutex
+	files map[string]string
+}
+
+func (d *disk) Load(_ context.Context, key string) ([]byte, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if data, ok := d.files[key]; ok {
+		return []byte(data), nil
+	}
+	return nil, fs.ErrNotExist
+}
+
+func (d *disk) Store(_ context.Context, key string, value []byte) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.files == nil {
+		d.files = map[string]string{}
+	}
+	d.files[key] = string(value)
+	return nil
+}
+
+// A site is a Verifier with a name server of its own, and a clock for its lists.
+type site struct {
+	*Verifier
+	opts    Options
+	names   *nameServer
+	logs    *observer.ObservedLogs
+	elapsed atomic.Int64
+}
+
+func newSite(t *testing.T, z zone, storage Storage) *site {
+	t.Helper()
+	core, logs := observer.New(zap.InfoLevel)
+	memory, lists := store.NewMemory(), NewLists()
+	t.Cleanup(func() {
+		lists.Close()
+		memory.Close()
+	})
+	s := &site{names: startNameServer(t, z), logs: logs}
+	lists.now = func() time.Time {
+		return time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC).Add(time.Duration(s.elapsed.Load()))
+	}
+	s.opts = Options{Resolver: s.names.addr, Store: memory, Lists: lists, Storage: storage, Logger: zap.New(core)}
+	s.Verifier = New(s.opts)
+	return s
+}
+
+func (s *site) advance(d time.Duration) { s.elapsed.Add(int64(d)) }
+
+func (s *site) want(t *testing.T, entry *crawler.Entry, addr string, want Outcome) Result {
+	t.Helper()
+	parsed, _ := netip.ParseAddr(addr)
+	got := s.Check(t.Context(), entry, parsed)
+	if got.Outcome != want || got.Reason == "" {
+		t.Errorf("%s is %v (%s), want %v", addr, got.Outcome, got.Reason, want)
+	}
+	return got
+}
+
+// claim makes a request, and waits for the downloads that it starts.
+func (s *site) claim(t *testing.T, entry *crawler.Entry, addr string) {
+	s.Check(t.Context(), entry, netip.MustParseAddr(addr))
+	s.opts.Lists.refreshes.Wait()
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
