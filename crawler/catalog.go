@@ -93,8 +93,8 @@ func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
 		name := strings.ToLower(e.Name)
 		e.trust = operator
 		// Changing a built-in client's other facts leaves people as safe as they were.
-		if old := byName[name]; old != nil && old.trust == curated && slices.Equal(old.Match, e.Match) {
-			e.trust = curated
+		if old := byName[name]; old != nil && slices.Equal(old.Match, e.Match) {
+			e.trust = old.trust
 		}
 		for _, match := range e.Match {
 			key := strings.ToLower(match)

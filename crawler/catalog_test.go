@@ -48,6 +48,7 @@ func TestWith(t *testing.T) {
 	changed.Category = crawler.Archive
 	catalog := with(t,
 		changed,
+		crawler.Entry{Name: "Sonic", Category: crawler.AITraining},
 		crawler.Entry{Name: "Acme", Category: crawler.Search},
 		crawler.Entry{Name: "Probe", Category: crawler.Monitor, Match: []string{"site probe", "^sp", "probe.example.com/about"}},
 		crawler.Entry{Name: "Kiosk", Category: crawler.CategoryPerson, Match: []string{"KioskBot"}},
@@ -69,6 +70,8 @@ func TestWith(t *testing.T) {
 		{"the replaced entry's match is gone", "GPTBot/1.0", "GPTBot", crawler.Other},
 		{"a built-in client's facts may change", "Yeti/1.1", "Yeti", crawler.Archive},
 		{"which leaves people as safe as before", android("K; wv") + " Yeti/2.0", "", crawler.CategoryPerson},
+		{"an imported client's facts may change", "Sonic/1.0", "Sonic", crawler.AITraining},
+		{"which leaves a browser of that name a person", chrome + " Sonic/2.0", "", crawler.CategoryPerson},
 		{"other clients stay", googlebot, "Googlebot", crawler.Search},
 	})
 	checkIdentities(t, crawler.Default(), []identity{
