@@ -41,12 +41,12 @@ func parseCaddyConsole(line string, r *Request) outcome {
 }
 
 func (e *caddyEntry) parse(object string, r *Request) outcome {
-	c := cursor{rest: object}
+	c := cursor{json: object}
 	for key := range c.members {
 		switch key {
 		case "level":
 			e.hasLevel = true
-			c.skip()
+			c.raw()
 		case "ts":
 			r.Time = parseTime(c.text())
 		case "logger":
@@ -55,18 +55,27 @@ func (e *caddyEntry) parse(object string, r *Request) outcome {
 			e.hasRequest = true
 			e.parseRequest(&c, r)
 		case "size":
-			if size, ok := parseSize(c.text()); ok {
+			if size, ok := parseSize(strings.TrimSuffix(c.text(), ".0")); ok { // some JSON tools add it
 				r.Size = size
 			}
+			// Caddy writes only the status and the response's headers after this.
+			if e.hasRequest && e.logger != "" && !r.Time.IsZero() && c.finishesSimply() {
+				return e.classify(r)
+			}
 		default:
-			c.skip()
+			c.raw()
 		}
 	}
+	if c.broken || c.peek() != 0 {
+		return brokenJSON
+	}
+	return e.classify(r)
+}
+
+func (e *caddyEntry) classify(r *Request) outcome {
 	// A log may rename or omit the logger's key. Only access entries have a size.
 	access := strings.HasPrefix(e.logger, accessLogger) || e.logger == "" && e.target != "" && r.Size != NoSize
 	switch {
-	case c.broken || c.rest != "":
-		return brokenJSON
 	case !access && e.hasLevel:
 		return isAside
 	case !access || !e.hasRequest:
@@ -93,16 +102,27 @@ func (e *caddyEntry) parseRequest(c *cursor, r *Request) {
 			e.target = c.text()
 		case "headers":
 			e.hasHeaders = true
-			for name := range c.members {
-				if len(name) == len("User-Agent") && strings.EqualFold(name, "User-Agent") {
-					r.UserAgent = c.text()
-				} else {
-					c.skip()
-				}
-			}
+			r.UserAgent = userAgent(c.raw())
 		default:
-			c.skip()
+			c.raw()
 		}
 	}
 	r.remote = cmp.Or(client, remote)
+}
+
+// userAgent returns the first User-Agent in a JSON object of headers.
+func userAgent(headers string) string {
+	// As Caddy writes it. No string can imitate this, for its quotation marks would be escaped.
+	before, after, found := strings.Cut(headers, `User-Agent":`)
+	if found && (strings.HasSuffix(before, `,"`) || before == `{"`) {
+		return (&cursor{json: after}).text()
+	}
+	c := cursor{json: headers}
+	for name := range c.members {
+		if strings.EqualFold(name, "User-Agent") {
+			return c.text()
+		}
+		c.raw()
+	}
+	return ""
 }

@@ -67,26 +67,22 @@ func parties(head string) (host, remote string) {
 }
 
 func cutWord(s string) (word, rest string) {
-	word, rest, _ = strings.Cut(strings.TrimLeft(s, " "), " ")
-	return word, rest
+	for s != "" && s[0] == ' ' {
+		s = s[1:]
+	}
+	if i := strings.IndexByte(s, ' '); i >= 0 {
+		return s[:i], s[i+1:]
+	}
+	return s, ""
 }
 
 // cutQuoted cuts s around its first quotation mark that no backslash escapes.
 func cutQuoted(s string) (before, after string, found bool) {
-	for end := 0; ; end++ {
-		i := strings.IndexByte(s[end:], '"')
-		if i < 0 {
-			return "", "", false
-		}
-		end += i
-		start := end
-		for start > 0 && s[start-1] == '\\' {
-			start--
-		}
-		if (end-start)%2 == 0 {
-			return s[:end], s[end+1:], true
-		}
+	end := stringEnd(s, 0)
+	if end < 0 {
+		return "", "", false
 	}
+	return s[:end-1], s[end:], true
 }
 
 // unescape undoes \xNN, which both servers write, and Apache's \", \\ and \t.

@@ -1,7 +1,9 @@
 package accesslog
 
 import (
+	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -31,12 +33,17 @@ func parseTime(s string) time.Time {
 
 // parseEpoch tells seconds from milliseconds and nanoseconds by their size.
 func parseEpoch(s string) time.Time {
-	n, err := strconv.ParseFloat(s, 64)
-	if err != nil || !(n > 0 && n < 1e20) {
+	whole, _, _ := strings.Cut(s, ".")
+	n, _ := strconv.Atoi(whole) // much faster than ParseFloat
+	epoch := float64(n)
+	if n < 10 || n == math.MaxInt { // an exponent, as in older console logs, or too large
+		epoch, _ = strconv.ParseFloat(s, 64)
+	}
+	if !(epoch > 0 && epoch < 1e20) {
 		return time.Time{}
 	}
-	for n > 1e11 {
-		n /= 1000
+	for epoch > 1e11 {
+		epoch /= 1000
 	}
-	return time.Unix(int64(n), 0)
+	return time.Unix(int64(epoch), 0)
 }

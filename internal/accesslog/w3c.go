@@ -67,10 +67,9 @@ func (l *w3cLayout) parse(line string, r *Request) outcome {
 	var fields [columnKinds]string
 	fields[colDate] = l.date
 	for _, c := range l.columns {
-		if line == "" {
+		if fields[c], line = cutWord(line); fields[c] == "" {
 			return wrongFieldCount
 		}
-		fields[c], line = cutWord(line)
 	}
 	switch {
 	case line != "":

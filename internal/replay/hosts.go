@@ -16,13 +16,17 @@ const (
 // one robots.txt is seldom right for several.
 type hostFilter struct {
 	only    string
-	seen    map[string]int64
+	seen    map[string]*hostTally
 	leftOut int64
 	unnamed int64
 }
 
+// A hostTally is counted in place: a write to the map would replace its key
+// with a slice of the line.
+type hostTally struct{ requests int64 }
+
 func newHostFilter(only string) hostFilter {
-	return hostFilter{only: hostName(only), seen: map[string]int64{}}
+	return hostFilter{only: hostName(only), seen: map[string]*hostTally{}}
 }
 
 func (f *hostFilter) admit(logged string) bool {
@@ -30,15 +34,35 @@ func (f *hostFilter) admit(logged string) bool {
 		f.unnamed++
 		return true
 	}
-	host := hostName(logged)
-	if n, ok := f.seen[host]; ok || len(f.seen) < maxHosts && len(host) <= maxHostName {
-		f.seen[strings.Clone(host)] = n + 1 // a map replaces its key on every write
+	host, tally := logged, f.seen[logged] // most are logged in the standard form
+	if tally == nil {
+		host = hostName(logged)
+		tally = f.seen[host]
+	}
+	if tally != nil {
+		tally.requests++
+	} else if len(f.seen) < maxHosts && len(host) <= maxHostName {
+		f.seen[strings.Clone(host)] = &hostTally{requests: 1}
 	}
 	if f.only != "" && host != f.only {
 		f.leftOut++
 		return false
 	}
 	return true
+}
+
+// names lists the busiest hosts.
+func (f *hostFilter) names() string {
+	const shown = 3
+	counts := map[string]int64{}
+	for host, tally := range f.seen {
+		counts[host] = tally.requests
+	}
+	list := printable(strings.Join(busiest(counts, shown), ", "))
+	if len(f.seen) > shown {
+		list += " and more"
+	}
+	return list
 }
 
 // hostName drops the port and a final dot, and folds case.

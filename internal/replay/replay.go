@@ -30,6 +30,7 @@ type Replay struct {
 	rules     *matcher.Rules
 	rulesName string
 
+	senders  identifier
 	hosts    hostFilter
 	clients  clientTable
 	lines    lineTable
@@ -53,6 +54,7 @@ func New(p *policy.Policy, rules *matcher.Rules, opts Options) *Replay {
 		policy:    p,
 		rules:     rules,
 		rulesName: cmp.Or(opts.RulesName, "robots.txt"),
+		senders:   newIdentifier(p),
 		hosts:     newHostFilter(opts.Host),
 		clients:   newClientTable(),
 		lines:     newLineTable(),
@@ -76,12 +78,11 @@ func (r *Replay) judge(req *accesslog.Request) {
 	if req.UserAgent != "" {
 		r.withAgent++
 	}
-	facts := policy.Request{Client: r.policy.Identify(req.UserAgent, req.Method), URI: req.URI}
-	kind := facts.Client.Kind()
-	if kind != crawler.Person {
-		facts.Addr = req.Addr()
+	d := policy.Decision{Client: r.senders.identify(req.UserAgent, req.Method)}
+	if r.policy.CanBind(d.Client) {
+		d = r.policy.Decide(policy.Request{Client: d.Client, URI: req.URI, Addr: req.Addr()}, r.rules)
 	}
-	d := r.policy.Decide(facts, r.rules)
+	kind := d.Client.Kind()
 
 	one := count(&d, req)
 	r.total.add(one)

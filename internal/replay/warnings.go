@@ -2,7 +2,6 @@ package replay
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -53,16 +52,6 @@ func (r *Replay) warnings(s *Summary) []string {
 	warn(s.Timeline.Omitted > 0,
 		"The timeline leaves out "+amount(s.Timeline.Omitted, "request")+" with no readable date, or one far from the others.")
 	return warnings
-}
-
-// names lists the busiest hosts.
-func (f *hostFilter) names() string {
-	const shown = 3
-	list := printable(strings.Join(busiest(f.seen, shown), ", "))
-	if len(f.seen) > shown {
-		list += " and more"
-	}
-	return list
 }
 
 func amount(n int64, noun string) string {

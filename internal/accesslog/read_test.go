@@ -1,0 +1,152 @@
+package accesslog
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func gzipped(t *testing.T, text string) string {
+	t.Helper()
+	var b bytes.Buffer
+	z, _ := gzip.NewWriterLevel(&b, gzip.NoCompression) // so that a cut falls where the test means it to
+	if _, err := io.WriteString(z, text); err != nil || z.Close() != nil {
+		t.Fatal("cannot compress")
+	}
+	return b.String()
+}
+
+func utf16(t *testing.T, order unicode.Endianness, text string) string {
+	t.Helper()
+	encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	for format, log := range map[string]string{"combined": combinedLine, "IIS": iisLog, "Caddy": caddyLine} {
+		one := log + "\n"
+		two := one + one
+		for name, file := range map[string]string{
+			"no final newline":     one + log,
+			"CRLF":                 strings.ReplaceAll(two, "\n", "\r\n"),
+			"CR":                   strings.ReplaceAll(two, "\n", "\r"),
+			"blank lines":          "\n" + one + " \t\n" + one + "\n",
+			"a BOM on each part":   "\uFEFF" + one + "\uFEFF" + one,
+			"NUL padding":          "\x00\x00" + two + "\x00\x00",
+			"UTF-16LE":             utf16(t, unicode.LittleEndian, two),
+			"UTF-16BE, gzipped":    gzipped(t, utf16(t, unicode.BigEndian, two)),
+			"concatenated gzip":    gzipped(t, one) + gzipped(t, one),
+			"after another format": consoleLine + "\n" + one,
+		} {
+			t.Run(format+"/"+name, func(t *testing.T) {
+				got, stats, err := readAll(file)
+				if err != nil || stats.Unreadable > 0 || stats.Damaged || !slices.Equal(got, []Request{sample, sample}) {
+					t.Errorf("got %+v, %+v, %v", got, stats, err)
+				}
+			})
+		}
+	}
+}
+
+func TestDamagedGzipKeepsItsWholeLines(t *testing.T) {
+	whole := gzipped(t, strings.Repeat(combinedLine+"\n", 3))
+	tests := []struct {
+		name, file string
+		want       int64
+	}{
+		{"cut in a line", whole[:len(whole)-40], 2},
+		{"cut in the trailer", whole[:len(whole)-2], 3},
+		{"a wrong checksum", edit(whole, "512", "513"), 3},
+		{"text after the end", whole + "and then some text", 3},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			want := Stats{Lines: tt.want, Requests: tt.want, Damaged: true}
+			if _, got, err := readAll(tt.file); err != nil || got != want {
+				t.Errorf("got %+v, %v, want %+v", got, err, want)
+			}
+		})
+	}
+}
+
+func TestErrorsSayWhatIsWrong(t *testing.T) {
+	common, _, _ := strings.Cut(combinedLine, ` "-"`)
+	tests := []struct{ name, file, want string }{
+		{"common log format", "junk\n" + common, `a.log has no User-Agent field, so crawlers cannot be told from people; log in the combined format`},
+		{"IIS without the field", edit(iisLog, "cs(User-Agent)", "cs(Referer)"), "tick cs(User-Agent)"},
+		{"Caddy without headers", edit(caddyLine, `"headers"`, `"x"`), "request>headers"},
+		{"IIS without #Fields", edit(iisLog, iisFields, ""), "no #Fields line"},
+		{"not a log", "\nUser-agent: *\nDisallow: /\n", "a.log has no readable request: line 2 is not in"},
+		{"empty", "", "a.log holds no requests"},
+		{"only directives", iisFields, "a.log holds no requests"},
+		{"a gzip header alone", "\x1f\x8b\x08", "a.log is a damaged gzip file"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			if _, _, err := readAll(tt.file); err == nil || !strings.Contains(err.Error(), tt.want) {
+				t.Errorf("got %v, want %q", err, tt.want)
+			}
+		})
+	}
+}
+
+func TestFailedReadIsAnError(t *testing.T) {
+	fault := errors.New("disk fault")
+	log := io.MultiReader(strings.NewReader(combinedLine+"\n"), iotest.ErrReader(fault))
+	if _, err := Read("a.log", log, func(*Request) {}); !errors.Is(err, fault) {
+		t.Errorf("got %v, want %v", err, fault)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, log := range []string{combinedLine, iisLog, caddyLine, consoleLine} {
+		f.Add(log)
+	}
+	f.Fuzz(func(t *testing.T, log string) {
+		requests, _, _ := readAll(log)
+		for _, r := range requests {
+			if !strings.HasPrefix(r.URI, "/") || r.Size < NoSize {
+				t.Errorf("got %+v", r)
+			}
+		}
+	})
+}
+
+// FuzzCursor holds the cursor to encoding/json's reading of any object.
+func FuzzCursor(f *testing.F) {
+	f.Add(caddyLine)
+	f.Add(`{ "a" : [ {"b":"\\"}, -1e3, null ], "c":"\ud83d\ude00\n", "d":{} }`)
+	f.Fuzz(func(t *testing.T, text string) {
+		got := map[string]string{}
+		c := cursor{json: text}
+		for key := range c.members {
+			_ = json.Unmarshal([]byte(`"`+key+`"`), &key) // if that fails, so does the oracle
+			got[key] = c.text()
+		}
+		var want map[string]json.RawMessage
+		if !utf8.ValidString(text) || json.Unmarshal([]byte(text), &want) != nil {
+			return
+		}
+		if c.broken || c.peek() != 0 || len(got) != len(want) {
+			t.Fatalf("got %q, stopping at %d", got, c.at)
+		}
+		for key, raw := range want {
+			var value string
+			if json.Unmarshal(raw, &value) == nil && got[key] != value {
+				t.Errorf("%q = %q, want %q", key, got[key], value)
+			}
+		}
+	})
+}
