@@ -1,0 +1,146 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/replay"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+const robotsTxt = "User-agent: *\nDisallow: /private/\n"
+
+// get is a combined log's line.
+func get(agent, path string, size int) string {
+	return fmt.Sprintf(`192.0.2.7 - - [09/Sep/2026:12:00:00 +0000] "GET %s HTTP/1.1" 200 %d "-" "%s"`+"\n", path, size, agent)
+}
+
+func summarise(t *testing.T, p *policy.Policy, rules, log string) replay.Summary {
+	t.Helper()
+	r := replay.New(p, matcher.Parse([]byte(rules)), replay.Options{RulesName: "example/site/robots.txt"})
+	if err := r.Read("example/access.log", strings.NewReader(log)); err != nil {
+		t.Fatal(err)
+	}
+	return r.Summary()
+}
+
+func render(t *testing.T, write func(io.Writer, replay.Summary) error, s replay.Summary) string {
+	t.Helper()
+	var b strings.Builder
+	if err := write(&b, s); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func readFile(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+func sampleSummary(t *testing.T) replay.Summary {
+	t.Helper()
+	return summarise(t, policy.Default(), readFile(t, "../../example/site/robots.txt"), readFile(t, "../../example/access.log"))
+}
+
+func exempting(t *testing.T, who string) *policy.Policy {
+	t.Helper()
+	p := policy.Default()
+	var err error
+	if p.Exempt, err = policy.ParseExemptions(p.Catalog, false, who); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestManualShowsTheRealOutput(t *testing.T) {
+	if got := render(t, Text, sampleSummary(t)); !strings.Contains(readFile(t, "../../docs/replay.md"), got) {
+		t.Errorf("docs/replay.md does not hold the sample's report:\n%s", got)
+	}
+}
+
+func TestBothReportsSay(t *testing.T) {
+	summary := func(log string) replay.Summary { return summarise(t, policy.Default(), robotsTxt, log) }
+	var crowd string
+	for i := range 600 {
+		crowd += get(fmt.Sprintf("Site%dBot/1.0", i), "/private/", 1)
+	}
+	tests := []struct {
+		name       string
+		summary    replay.Summary
+		want, omit string
+	}{
+		{"that there was nothing to judge", replay.Summary{}, "no requests to judge", "NaN"},
+		{"that nothing is refused", summary(get("GPTBot/1.2", "/", 1)), "Nothing would be refused, of 1 request.", "Mostly by"},
+		{"that nothing is doubtful", summary(get("GPTBot/1.2", "/private/", 1)), "None: no search engine", doubtAdvice},
+		{"no saving where no size is known", summary(get("GPTBot/1.2", "/private/", 0)), "would be refused.", "saving"},
+		{"what they cannot know", summary(get("-", "/", 1)), "verify, grace and crawl_delay", "Mostly by"},
+		{"which line was unreadable", summary(get("-", "/", 1) + "?"), "example/access.log:2", "Mostly by"},
+		{"that a list is cut", summary(crowd), "more: --json lists them all", "Site99Bot"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			for _, got := range []string{render(t, Text, tt.summary), render(t, HTML, tt.summary)} {
+				if !strings.Contains(got, tt.want) || strings.Contains(got, tt.omit) {
+					t.Errorf("want %q and no %q in:\n%s", tt.want, tt.omit, got)
+				}
+			}
+		})
+	}
+}
+
+func TestTextSetsRefusalsApartFromExemptViolations(t *testing.T) {
+	s := summarise(t, exempting(t, "GPTBot"), robotsTxt, get("GPTBot/1.2", "/private/", 1))
+	const want = "" +
+		"  Client  Category     Requests  Violations  Refused  Saved\n" +
+		"  GPTBot  ai-training         1           1        0    0 B\n"
+	if got := render(t, Text, s); !strings.Contains(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestLogTextCannotDriveTheTerminal(t *testing.T) {
+	const hostile = `\x1b]0;title\x07\x1b[2J\r\xc2\x9b\xe2\x80\xae\xff`
+	s := summarise(t, policy.Default(), robotsTxt, get("FooBot/1.0 ("+hostile+")", "/private/"+hostile, 1))
+	got := render(t, Text, s)
+	if strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) || r == '\uFFFD' }) || !strings.Contains(got, `\x1b[2J`) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWriteErrorIsReturned(t *testing.T) {
+	r, w := io.Pipe()
+	r.Close()
+	for name, write := range map[string]func(io.Writer, replay.Summary) error{"Text": Text, "HTML": HTML} {
+		if err := write(w, replay.Summary{}); !errors.Is(err, io.ErrClosedPipe) {
+			t.Errorf("%s = %v", name, err)
+		}
+	}
+}
+
+func TestPercent(t *testing.T) {
+	for part, want := range map[int64]string{0: "0%", 1: "under 0.1%", 1234: "12.3%", 9999: "over 99.9%", 10_000: "100%"} {
+		if got := percent(part, 10_000); got != want {
+			t.Errorf("percent(%d, 10000) = %s, want %s", part, got, want)
+		}
+	}
+}
+
+func TestChartStacksToARoundScale(t *testing.T) {
+	timeline := replay.Timeline{Step: replay.Day, Periods: []replay.Period{{Refused: 1000, People: 2500}, {Refused: 1}}}
+	c := newChart("", timeline, refusedSeries, allowedSeries, peopleSeries)
+	got := fmt.Sprint(c.Scale, c.Bars[0].Segments, c.Bars[1].Segments)
+	if want := "[4,000 2,000 0] [{refused 750 250} {people 125 625}] [{refused 990 10}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
