@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 type Blocklist struct {
 	agents []matcher.Agent
 	group  string
+	id     string
 }
 
 // ParseBlocklist reads categories and catalogue names.
@@ -50,6 +52,7 @@ func ParseBlocklist(catalog *crawler.Catalog, words ...string) (Blocklist, error
 		return Blocklist{}, fmt.Errorf("robots.txt has no name for %q", strings.Join(words, " "))
 	}
 	b.group = "# Blocked by this site's server: " + strings.Join(words, ", ") + "\n" + notes.String() + names.String() + "Disallow: /\n"
+	b.id = fmt.Sprintf("%.16x", sha256.Sum256([]byte(b.group)))
 	return b, nil
 }
 
@@ -64,6 +67,9 @@ func collateral(catalog *crawler.Catalog, who Who, name string) string {
 	}
 	return ""
 }
+
+// ID is the same for two Blocklists only if they publish the same group.
+func (b *Blocklist) ID() string { return b.id }
 
 // Empty reports whether nobody is blocked.
 func (b *Blocklist) Empty() bool { return len(b.agents) == 0 }

@@ -1,0 +1,137 @@
+package caddymodule
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2/caddyconfig"
+	caddycmd "github.com/caddyserver/caddy/v2/cmd"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"github.com/spf13/cobra"
+
+	"github.com/caddyrobots/caddy-robots/internal/cli"
+	"github.com/caddyrobots/caddy-robots/internal/suggest"
+)
+
+func init() {
+	caddycmd.RegisterCommand(caddycmd.Command{
+		Name:      "robots",
+		Short:     "Shows what the robots handler would do, and why",
+		CobraFunc: func(cmd *cobra.Command) { cli.Install(cmd, loadSite, os.Exit) },
+	})
+}
+
+// loadSite reads one site's settings from a Caddyfile or a JSON configuration.
+func loadSite(config, host string) (cli.Site, error) {
+	app, err := readHTTPApp(config)
+	if err != nil {
+		return cli.Site{}, err
+	}
+	found, err := choose(findHandlers(app), host)
+	if err != nil {
+		return cli.Site{}, fmt.Errorf("%s: %w", config, err)
+	}
+	var site cli.Site
+	if site.Policy, err = found.handler.compile(); err != nil {
+		return site, fmt.Errorf("%s: %w", config, err)
+	}
+	local, first, err := found.handler.localRules()
+	if err != nil {
+		return site, fmt.Errorf("%s: %w", config, err)
+	}
+	if local != nil {
+		site.Rules, site.RulesName = append([]byte{}, first.Body...), local.name
+	}
+	return site, nil
+}
+
+// readHTTPApp does not use caddycmd.LoadConfig, which logs JSON to the terminal.
+func readHTTPApp(config string) (*caddyhttp.App, error) {
+	data, err := os.ReadFile(config)
+	if err != nil {
+		return nil, err
+	}
+	if !json.Valid(data) && !strings.HasSuffix(config, ".json") {
+		if data, _, err = caddyconfig.GetAdapter("caddyfile").Adapt(data, map[string]any{"filename": config}); err != nil {
+			return nil, err
+		}
+	}
+	var root struct {
+		Apps struct {
+			HTTP caddyhttp.App `json:"http"`
+		} `json:"apps"`
+	}
+	if err := json.Unmarshal(data, &root); err != nil {
+		return nil, fmt.Errorf("%s is not a Caddy configuration: %w", config, err)
+	}
+	return &root.Apps.HTTP, nil
+}
+
+// choose returns the handler for a host: as in the server, the first that it meets.
+func choose(all []foundHandler, host string) (foundHandler, error) {
+	if len(all) == 0 {
+		return foundHandler{}, errors.New("no site has a robots directive")
+	}
+	var names []string
+	for _, found := range all {
+		names = append(names, found.names()...)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+
+	if host == "" {
+		differs := func(o foundHandler) bool {
+			return !reflect.DeepEqual(o.handler, all[0].handler) && !slices.Equal(o.names(), all[0].names())
+		}
+		if slices.ContainsFunc(all, differs) {
+			return foundHandler{}, fmt.Errorf("its sites have different robots settings; choose one with --host: %s", strings.Join(names, ", "))
+		}
+		return all[0], all[0].err
+	}
+	// A site that names the host comes before a catch-all one.
+	for _, named := range []bool{true, false} {
+		if i := slices.IndexFunc(all, func(f foundHandler) bool { return (f.hosts != nil) == named && f.serves(host) }); i >= 0 {
+			return all[i], all[i].err
+		}
+	}
+	return foundHandler{}, suggest.Unknown("host", host, names)
+}
+
+// names returns the values of --host that choose the handler.
+func (f foundHandler) names() []string {
+	port := ""
+	if len(f.listen) > 0 {
+		_, port, _ = net.SplitHostPort(f.listen[0])
+	}
+	if f.hosts == nil {
+		return []string{":" + port}
+	}
+	names := slices.Clone(f.hosts)
+	for i := range names {
+		if port != "" && port != "80" && port != "443" {
+			names[i] = net.JoinHostPort(names[i], port)
+		}
+	}
+	return names
+}
+
+func (f foundHandler) serves(host string) bool {
+	asked := url.URL{Host: strings.ToLower(host)}
+	if port := asked.Port(); port != "" && !slices.ContainsFunc(f.listen, func(l string) bool { return strings.HasSuffix(l, ":"+port) }) {
+		return false
+	}
+	// With dots as slashes, a * stands for one label, as in Caddy's host matcher.
+	labels := func(name string) string { return strings.ReplaceAll(strings.ToLower(name), ".", "/") }
+	return f.hosts == nil || slices.ContainsFunc(f.hosts, func(pattern string) bool {
+		ok, _ := path.Match(labels(pattern), labels(asked.Hostname()))
+		return ok
+	})
+}

@@ -1,0 +1,88 @@
+package caddymodule
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+)
+
+// A foundHandler is a robots handler in a configuration that is not yet loaded.
+type foundHandler struct {
+	handler *Handler
+	err     error    // from decoding it
+	hosts   []string // those that its routes match; nil for any
+	listen  []string
+}
+
+// findHandlers returns the robots handlers that are still JSON in an app's routes, in order.
+func findHandlers(app *caddyhttp.App) []foundHandler {
+	var found []foundHandler
+	for _, name := range slices.Sorted(maps.Keys(app.Servers)) {
+		if srv := app.Servers[name]; srv != nil {
+			f := finder{server: srv, invoked: make(map[string]bool)}
+			f.walk(srv.Routes, nil)
+			found = append(found, f.found...)
+		}
+	}
+	return found
+}
+
+type finder struct {
+	server  *caddyhttp.Server
+	invoked map[string]bool // the named routes that are being walked
+	found   []foundHandler
+}
+
+func (f *finder) walk(routes caddyhttp.RouteList, outerHosts []string) {
+	for _, route := range routes {
+		var hosts []string
+		for _, set := range route.MatcherSetsRaw {
+			var matched []string
+			if json.Unmarshal(set["host"], &matched) == nil {
+				hosts = append(hosts, matched...)
+			}
+		}
+		if hosts == nil {
+			hosts = outerHosts
+		}
+		for _, raw := range route.HandlersRaw {
+			f.visit(raw, hosts)
+		}
+	}
+}
+
+func (f *finder) visit(raw json.RawMessage, hosts []string) {
+	var node struct {
+		Handler string              `json:"handler"`
+		Name    string              `json:"name"`
+		Routes  caddyhttp.RouteList `json:"routes"`
+	}
+	_ = json.Unmarshal(raw, &node) // another module's fields may have other types
+	switch named := f.server.NamedRoutes[node.Name]; {
+	case node.Handler == "robots":
+		h, err := decodeHandler(raw)
+		f.found = append(f.found, foundHandler{handler: h, err: err, hosts: hosts, listen: f.server.Listen})
+	case node.Handler == "invoke" && named != nil && !f.invoked[node.Name]:
+		f.invoked[node.Name] = true
+		f.walk(caddyhttp.RouteList{*named}, hosts)
+		delete(f.invoked, node.Name)
+	default:
+		f.walk(node.Routes, hosts)
+	}
+}
+
+func decodeHandler(raw json.RawMessage) (*Handler, error) {
+	h := new(Handler)
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		return h, err
+	}
+	delete(fields, "handler") // Caddy's, not ours
+	raw, err := json.Marshal(fields)
+	if err != nil {
+		return h, err
+	}
+	return h, json.Unmarshal(raw, h)
+}

@@ -1,0 +1,121 @@
+package caddymodule
+
+import (
+	"net/http"
+	"reflect"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types/ref"
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+)
+
+func init() { caddy.RegisterModule(MatchRobot{}) }
+
+// MatchRobot matches requests by who sends them. It needs no robots handler,
+// but knows the clients that the configuration's handlers define.
+//
+//	robot [<who...>]
+//
+// In CEL expressions it is robot() or robot('ai-training', 'Bytespider').
+type MatchRobot struct {
+	// Categories, catalogue names, "crawlers" or "fetchers". Default: crawlers.
+	Who []string `json:"who,omitempty"`
+
+	catalog *crawler.Catalog
+	who     policy.Who
+}
+
+// CaddyModule returns the Caddy module information.
+func (MatchRobot) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.matchers.robot", New: func() caddy.Module { return new(MatchRobot) }}
+}
+
+// UnmarshalCaddyfile implements caddyfile.Unmarshaler.
+func (m *MatchRobot) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
+	for d.Next() {
+		who := d.RemainingArgs()
+		if d.NextBlock(0) {
+			return d.Err("the robot matcher takes no block")
+		}
+		if len(who) == 0 {
+			who = []string{"crawlers"} // said outright, since another line may add to it
+		}
+		m.Who = append(m.Who, who...)
+	}
+	return nil
+}
+
+// Provision checks the names.
+func (m *MatchRobot) Provision(ctx caddy.Context) (err error) {
+	m.catalog, m.who = crawler.Default(), policy.Crawlers
+	for _, c := range configuredClients(ctx) {
+		// A mistake in a client is for its handler to report.
+		if entry, err := c.entry(); err == nil {
+			if catalog, err := m.catalog.With(entry); err == nil {
+				m.catalog = catalog
+			}
+		}
+	}
+	if len(m.Who) > 0 {
+		m.who, err = policy.ParseWho(m.catalog, m.Who...)
+	}
+	return err
+}
+
+// configuredClients returns the clients of every robots handler in the
+// configuration. Caddy provisions matchers before the handlers beside them,
+// so some are still JSON.
+func configuredClients(ctx caddy.Context) []Client {
+	var clients []Client
+	for _, s := range live.all() {
+		if s.configID == ctx.GetMetricsRegistry() {
+			clients = append(clients, s.config.Clients...)
+		}
+	}
+	for _, module := range ctx.Modules() {
+		if app, ok := module.(*caddyhttp.App); ok {
+			for _, found := range findHandlers(app) {
+				clients = append(clients, found.handler.Clients...)
+			}
+		}
+	}
+	return clients
+}
+
+// MatchWithError reports whether the request's sender is among m's.
+func (m *MatchRobot) MatchWithError(r *http.Request) (bool, error) {
+	// A route that turns robots away must not hide robots.txt from the handler.
+	if ownFetchOf(r.Context()) != nil {
+		return false, nil
+	}
+	if rec := recordOf(r.Context()); rec != nil {
+		return m.who.Has(rec.Client), nil
+	}
+	return m.who.Has(m.catalog.Identify(r.UserAgent()).Using(r.Method)), nil
+}
+
+// CELLibrary implements caddyhttp.CELLibraryProducer.
+func (MatchRobot) CELLibrary(ctx caddy.Context) (cel.Library, error) {
+	return caddyhttp.CELMatcherImpl("robot", "robot_request_list", []*cel.Type{cel.ListType(cel.StringType)},
+		func(data ref.Val) (caddyhttp.RequestMatcherWithError, error) {
+			who, err := data.ConvertToNative(reflect.TypeFor[[]string]())
+			if err != nil {
+				return nil, err
+			}
+			m := &MatchRobot{Who: who.([]string)}
+			return m, m.Provision(ctx)
+		})
+}
+
+// Interface guards
+var (
+	_ caddy.Provisioner                 = (*MatchRobot)(nil)
+	_ caddyfile.Unmarshaler             = (*MatchRobot)(nil)
+	_ caddyhttp.RequestMatcherWithError = (*MatchRobot)(nil)
+	_ caddyhttp.CELLibraryProducer      = (*MatchRobot)(nil)
+)

@@ -1,0 +1,136 @@
+package caddymodule
+
+import (
+	"errors"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/response"
+	"github.com/caddyrobots/caddy-robots/internal/source"
+	"github.com/caddyrobots/caddy-robots/internal/store"
+)
+
+// activeWindow is how lately a host must have been used to count in rules_age.
+// Copies are renewed on demand, so an idle host's is old but does no harm.
+const activeWindow = 15 * time.Minute
+
+// metrics lives as long as the process, so that it counts across reloads and sites.
+var metrics = newCollector()
+
+// A collector is all of the module's metrics. No label holds a client's text.
+type collector struct {
+	requests, spared, verifications, fetches, unfiltered *prometheus.CounterVec
+	people, regions, unclosed                            prometheus.Counter
+
+	age, shutOut, storeUp *prometheus.Desc
+}
+
+func newCollector() *collector {
+	const prefix = "caddy_robots_"
+	vec := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + name, Help: help}, labels)
+	}
+	counter := func(name, help string) prometheus.Counter {
+		return prometheus.NewCounter(prometheus.CounterOpts{Name: prefix + name, Help: help})
+	}
+	c := &collector{
+		requests:      vec("requests_total", "Requests judged. In observe mode, the action is what would have happened.", "client", "category", "action"),
+		spared:        vec("spared_total", "Refusals that exempt or grace prevented.", "client", "cause"),
+		verifications: vec("verifications_total", "Claims that verify checked.", "client", "outcome"),
+		fetches:       vec("fetches_total", "Attempts to get a robots.txt.", "result"),
+		unfiltered:    vec("unfiltered_bodies_total", "HTML bodies that could not be filtered, and passed whole.", "reason"),
+		regions:       counter("regions_stripped_total", "Regions removed from pages."),
+		unclosed:      counter("regions_unclosed_total", "Regions with no stop marker, which hid the rest of a page."),
+
+		age:     prometheus.NewDesc(prefix+"rules_age_seconds", "Age of the oldest copy of robots.txt that was in use in the last 15 minutes.", nil, nil),
+		shutOut: prometheus.NewDesc(prefix+"shut_out_hosts", "Hosts whose robots.txt keeps a major search engine from the home page.", []string{"client"}, nil),
+		storeUp: prometheus.NewDesc(prefix+"store_up", "Whether Redis answers. Absent without a Redis store.", nil, nil),
+	}
+	c.people = c.requests.WithLabelValues("", crawler.CategoryPerson.String(), policy.Allow.String())
+	// Series that start at zero let an alert see the first increase.
+	for _, result := range source.Results {
+		c.fetches.WithLabelValues(result.String())
+	}
+	for _, reason := range []string{response.ReasonCharset, response.ReasonEncoding, response.ReasonPartial} {
+		c.unfiltered.WithLabelValues(reason)
+	}
+	return c
+}
+
+// register adds the collector to a configuration's registry, once.
+func (c *collector) register(registry *prometheus.Registry) error {
+	if err := registry.Register(c); !errors.As(err, new(prometheus.AlreadyRegisteredError)) {
+		return err
+	}
+	return nil
+}
+
+func (c *collector) count(d *policy.Decision) {
+	client := "uncatalogued"
+	if d.Client.Entry != nil {
+		client = d.Client.Entry.Name
+	}
+	c.requests.WithLabelValues(client, d.Client.Category.String(), d.Action().String()).Inc()
+	if d.Cause == policy.Exempt || d.Cause == policy.Grace {
+		c.spared.WithLabelValues(client, d.Cause.String()).Inc()
+	}
+}
+
+func (c *collector) counters() []prometheus.Collector {
+	return []prometheus.Collector{c.requests, c.spared, c.verifications, c.fetches, c.unfiltered, c.regions, c.unclosed}
+}
+
+// Describe implements prometheus.Collector.
+func (c *collector) Describe(descs chan<- *prometheus.Desc) {
+	for _, counter := range c.counters() {
+		counter.Describe(descs)
+	}
+	descs <- c.age
+	descs <- c.shutOut
+	descs <- c.storeUp
+}
+
+// Collect implements prometheus.Collector.
+func (c *collector) Collect(out chan<- prometheus.Metric) {
+	for _, counter := range c.counters() {
+		counter.Collect(out)
+	}
+	sites := live.all()
+	var oldest time.Duration
+	shutOut := make(map[string]float64)
+	for _, h := range holdings(sites) {
+		if !h.copy.Fetched.IsZero() && time.Since(h.used) < activeWindow {
+			oldest = max(oldest, time.Since(h.copy.Fetched))
+		}
+		for _, name := range h.copy.Review.ShutOut {
+			shutOut[name]++
+		}
+	}
+	out <- prometheus.MustNewConstMetric(c.age, prometheus.GaugeValue, oldest.Seconds())
+	for e := range crawler.Default().Entries() {
+		if e.Major {
+			out <- prometheus.MustNewConstMetric(c.shutOut, prometheus.GaugeValue, shutOut[e.Name], e.Name)
+		}
+	}
+	c.collectStore(out, sites)
+}
+
+func (c *collector) collectStore(out chan<- prometheus.Metric, sites []*site) {
+	var worst *store.Redis
+	for _, s := range sites {
+		if s.redis != nil && (worst == nil || worst.Up()) {
+			worst = s.redis
+		}
+	}
+	if worst == nil {
+		return
+	}
+	up := 0.0
+	if worst.Up() {
+		up = 1
+	}
+	out <- prometheus.MustNewConstMetric(c.storeUp, prometheus.GaugeValue, up)
+}

@@ -1,0 +1,63 @@
+package caddymodule
+
+import (
+	"context"
+	"net"
+	"net/http"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddyrobots/caddy-robots/internal/source"
+)
+
+// An ownFetch marks a request that this module made. It travels in the context,
+// where no client can forge it.
+type ownFetch struct {
+	// A probe only asks which site answers for /robots.txt.
+	probe   bool
+	reached *site
+}
+
+type ownFetchKey struct{}
+
+func withOwnFetch(ctx context.Context, own *ownFetch) context.Context {
+	return context.WithValue(ctx, ownFetchKey{}, own)
+}
+
+func ownFetchOf(ctx context.Context) *ownFetch {
+	own, _ := ctx.Value(ownFetchKey{}).(*ownFetch)
+	return own
+}
+
+// originOf returns the way to the robots.txt of a request's host. That is the
+// whole server and not the next handler, since any route may be the one that serves it.
+func originOf(r *http.Request, key source.Key) source.Origin {
+	origin := source.Origin{Handler: serverOf(r), Key: key.Clone()}
+	origin.LocalAddr, _ = r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	if r.TLS != nil {
+		state := *r.TLS
+		state.PeerCertificates, state.VerifiedChains = nil, nil // the fetch is nobody's
+		origin.TLS = &state
+	}
+	return origin
+}
+
+// serveOwnFetch gives a fetch the file that a crawler would get, before any block.
+func (s *site) serveOwnFetch(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler, own *ownFetch) error {
+	ctx := r.Context()
+	caddyhttp.SetVar(ctx, recordVar, personRecord)
+	caddyhttp.SetVar(ctx, caddyhttp.LogSkipVar, true)
+	// So that reverse_proxy passes on the scheme that we gave.
+	caddyhttp.SetVar(ctx, caddyhttp.TrustedProxyVarKey, true)
+	switch {
+	case own.probe:
+		own.reached = s
+		w.WriteHeader(http.StatusNoContent)
+		return nil
+	case s.local != nil && !s.policy.Observe && s.policy.IsRobotsTxt(clientURI(r)):
+		held, _ := s.local.Peek()
+		_, err := w.Write(held.Body)
+		return err
+	}
+	return next.ServeHTTP(w, r)
+}

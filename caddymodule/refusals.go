@@ -1,0 +1,50 @@
+package caddymodule
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/source"
+)
+
+const maxTallies = 10_000
+
+// refusals counts refusals by host, client and line. Clients choose two of
+// those, so the rarest tallies are forgotten.
+type refusals struct {
+	tallies *otter.Cache[tallyKey, *tally]
+}
+
+type tallyKey struct {
+	source  string
+	host    source.Key
+	version string // a line number means nothing in another file
+	client  string
+	cause   policy.Cause
+	line    int
+}
+
+type tally struct {
+	client, category, action, rule string
+	count                          atomic.Int64
+}
+
+func newRefusals() *refusals {
+	return &refusals{otter.Must(&otter.Options[tallyKey, *tally]{MaximumSize: maxTallies})}
+}
+
+// add counts a refusal, and reports whether it is the first of its kind.
+func (rs *refusals) add(sourceName string, rec *record) bool {
+	key := tallyKey{sourceName, rec.host, rec.version, rec.Client.Name, rec.Cause, rec.Line()}
+	t, ok := rs.tallies.GetIfPresent(key)
+	if !ok {
+		key.host, key.client = key.host.Clone(), strings.Clone(key.client)
+		t, _ = rs.tallies.SetIfAbsent(key, &tally{
+			client: rec.Name(), category: rec.Client.Category.String(), action: rec.Action().String(), rule: rec.Rule(),
+		})
+	}
+	return t.count.Add(1) == 1
+}

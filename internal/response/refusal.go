@@ -1,0 +1,32 @@
+package response
+
+import (
+	"io"
+	"math"
+	"net/http"
+	"strconv"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+)
+
+// PrepareRefusal sets the headers that a refusal needs whoever writes its body,
+// and returns its status.
+func PrepareRefusal(h http.Header, d *policy.Decision) int {
+	h["Cache-Control"] = []string{"no-store"}
+	dropCDNControls(h)
+	if d.Action() != policy.Throttle {
+		return http.StatusForbidden
+	}
+	h.Set("Retry-After", strconv.Itoa(int(math.Ceil(d.RetryAfter.Seconds()))))
+	return http.StatusTooManyRequests
+}
+
+// Refuse answers a request that is refused or throttled, and says why.
+func Refuse(w http.ResponseWriter, d *policy.Decision) {
+	h := w.Header()
+	status := PrepareRefusal(h, d)
+	h["Content-Type"] = []string{"text/plain; charset=utf-8"}
+	h["X-Content-Type-Options"] = []string{"nosniff"}
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, d.Explain()+"\n") // a client that has gone needs no answer
+}
