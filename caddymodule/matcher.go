@@ -5,6 +5,8 @@ import (
 	"reflect"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
@@ -101,7 +103,8 @@ func (m *MatchRobot) MatchWithError(r *http.Request) (bool, error) {
 
 // CELLibrary implements caddyhttp.CELLibraryProducer.
 func (MatchRobot) CELLibrary(ctx caddy.Context) (cel.Library, error) {
-	return caddyhttp.CELMatcherImpl("robot", "robot_request_list", []*cel.Type{cel.ListType(cel.StringType)},
+	const function = "robot_request_list"
+	library, err := caddyhttp.CELMatcherImpl("robot", function, []*cel.Type{cel.ListType(cel.StringType)},
 		func(data ref.Val) (caddyhttp.RequestMatcherWithError, error) {
 			who, err := data.ConvertToNative(reflect.TypeFor[[]string]())
 			if err != nil {
@@ -110,6 +113,14 @@ func (MatchRobot) CELLibrary(ctx caddy.Context) (cel.Library, error) {
 			m := &MatchRobot{Who: who.([]string)}
 			return m, m.Provision(ctx)
 		})
+	if err != nil {
+		return nil, err
+	}
+	// Caddy's macro wants an argument, so robot() needs one of its own.
+	bare := cel.GlobalMacro("robot", 0, func(f cel.MacroExprFactory, _ ast.Expr, _ []ast.Expr) (ast.Expr, *cel.Error) {
+		return f.NewCall(function, f.NewIdent(caddyhttp.CELRequestVarName), f.NewList(f.NewLiteral(types.String("crawlers")))), nil
+	})
+	return caddyhttp.NewMatcherCELLibrary(append(library.CompileOptions(), cel.Macros(bare)), library.ProgramOptions()), nil
 }
 
 // Interface guards

@@ -55,6 +55,10 @@ func (Handler) CaddyModule() caddy.ModuleInfo {
 
 // Provision checks the options and sets the handler up. It uses no network.
 func (h *Handler) Provision(ctx caddy.Context) error {
+	// First, since the admin endpoint serves this registry even if the load fails.
+	if err := metrics.register(ctx.GetMetricsRegistry()); err != nil {
+		return err
+	}
 	p, err := h.compile()
 	if err != nil {
 		return err
@@ -84,7 +88,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	}
 	s.warnOfIdleOptions()
 	live.add(s)
-	return metrics.register(ctx.GetMetricsRegistry())
+	return nil
 }
 
 // acquire takes a value from the pool, and has Cleanup release it.

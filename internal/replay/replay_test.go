@@ -253,7 +253,7 @@ func TestOrderOfLinesDoesNotChangeTheRanking(t *testing.T) {
 
 func TestSampleLogShowsBothKindsOfDoubt(t *testing.T) {
 	log, logErr := os.ReadFile("../../example/access.log")
-	file, fileErr := os.ReadFile("../../example/site/robots.txt")
+	file, fileErr := os.ReadFile("../../example/robots.txt")
 	if err := errors.Join(logErr, fileErr); err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ func get(agent, path string, size int) string {
 
 func summarise(t *testing.T, p *policy.Policy, rules, log string) replay.Summary {
 	t.Helper()
-	r := replay.New(p, matcher.Parse([]byte(rules)), replay.Options{RulesName: "example/site/robots.txt"})
+	r := replay.New(p, matcher.Parse([]byte(rules)), replay.Options{RulesName: "example/robots.txt"})
 	if err := r.Read("example/access.log", strings.NewReader(log)); err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +50,7 @@ func readFile(t *testing.T, name string) string {
 
 func sampleSummary(t *testing.T) replay.Summary {
 	t.Helper()
-	return summarise(t, policy.Default(), readFile(t, "../../example/site/robots.txt"), readFile(t, "../../example/access.log"))
+	return summarise(t, policy.Default(), readFile(t, "../../example/robots.txt"), readFile(t, "../../example/access.log"))
 }
 
 func exempting(t *testing.T, who string) *policy.Policy {

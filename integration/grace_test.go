@@ -1,0 +1,64 @@
+package integration
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+const noNews = "User-agent: *\nDisallow: /news/\n"
+
+// change publishes a new file, and waits until a copy that is kept for 1 ms is due.
+func change(o *origin, robotsTxt string) {
+	o.publish(robotsTxt)
+	time.Sleep(5 * time.Millisecond)
+}
+
+func TestGraceLastsUntilTheCrawlerHasReadTheFile(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	const options = "grace 1h\nrefresh 1ms"
+	c := front(t, options, o)
+	c.get(gooru, "/private/").is(403) // the first file gets none
+
+	change(o, noNews)
+	c.get(gooru, "/private/").is(200)
+	c.get(gooru, "/news/").is(200)
+	c.get(gooru, "/robots.txt").equals(noNews)
+	c.get(gooru, "/news/").is(403)
+
+	c.reload(proxySite(options, o))
+	change(o, noNews+"Disallow: /shop/\n")
+	c.get(gooru, "/news/").is(403)
+	c.get(gooru, "/shop/").is(200)
+	c.get(fooBot, "/news/").is(200) // it may still hold the first file
+	c.wantMetric(`caddy_robots_spared_total{cause="grace",client="Gooru-WebSpider"}`, 2)
+}
+
+func TestGraceEndsThoughReloadsKeepComing(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	site := func(rules string) string { return proxySite("grace 3s\n"+rules, o) }
+	c := start(t, site(inlineRules))
+	c.get(gooru, "/news/").is(200)
+
+	stricter := site(strings.Replace(inlineRules, "private", "news", 1))
+	c.reload(stricter)
+	c.get(gooru, "/news/").is(200)
+	eventually(t, "the period to end", func() bool {
+		c.reload(stricter)
+		time.Sleep(100 * time.Millisecond)
+		return c.get(gooru, "/news/").status == 403
+	})
+}
+
+func TestImpostorsCannotEndAVerifiedCrawlersGrace(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	c := setup{global: behindProxy}.start(t, proxySite(verifying(t, "dns foo.test")+"grace 1h\nrefresh 1ms", o))
+	c.get(fooBot, "/news/", from(realAddr)...).is(200)
+	change(o, noNews)
+	c.get(fooBot, "/robots.txt", from(falseAddr)...).is(200)
+	c.get(fooBot, "/robots.txt", from(darkAddr)...).is(200)
+	c.get(fooBot, "/news/", from(realAddr)...).is(200)
+}

@@ -1,0 +1,207 @@
+package integration
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestPlaceholdersAndAccessLog(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	c := start(t, `http://:PORT {
+		log
+		header >Seen "{http.robots.client}|{http.robots.category}|{http.robots.action}|{http.robots.rule}|{http.robots.line}|{http.robots.cause}"
+		robots {
+			exempt Googlebot
+		}
+		reverse_proxy `+o.addr+`
+	}`)
+	c.get(gooru, "/private/").with("Seen", "Gooru-WebSpider|search|refuse|Disallow: /private/|2|disallowed")
+	c.get(googlebot, "/private/").with("Seen", "Googlebot|search|allow|Disallow: /private/|2|exempt")
+	c.get(browser, "/private/").with("Seen", "|person|allow||0|unbound")
+	c.wantLog(1, "handled request", `"robots":{"client":"Gooru-WebSpider","category":"search","action":"refuse","cause":"disallowed","rule":"Disallow: /private/","line":2}`)
+	c.wantLog(1, "handled request", `"robots":{"client":"","category":"person","action":"allow"`)
+	c.wantMetric(`caddy_robots_spared_total{cause="exempt",client="Googlebot"}`, 1)
+}
+
+func TestRefusalsDoNotFloodTheLogOrTheLabels(t *testing.T) {
+	t.Parallel()
+	c := front(t, "", newOrigin(t, noPrivate+"Disallow: /tmp/\n"))
+	for i := range 20 {
+		c.get(gooru, fmt.Sprint("/private/", i)).is(403)
+	}
+	c.get(gooru, "/tmp/").is(403)
+	c.wantLog(1, "refused", "Gooru-WebSpider", `"uri":"/private/0"`, `"line":2`)
+	c.wantLog(2, "refused")
+
+	for i := range 1000 {
+		c.get(fmt.Sprintf("Made%dBot/1.0", i), "/tmp/").is(403)
+	}
+	if n := len(c.logLines("refused")); n > 400 {
+		t.Errorf("%d log lines for made-up names", n)
+	}
+	c.wantMetric(`caddy_robots_requests_total{action="refuse",category="other",client="uncatalogued"}`, 1000)
+}
+
+func TestClientTextStaysText(t *testing.T) {
+	t.Parallel()
+	c := start(t, "http://:PORT {\nrobots {\n"+inlineRules+"\n}\nrespond {http.robots.client}\n}")
+	for _, agent := range []string{"<script>{env.HOME}Bot/1.0", "Evil\u202e\u009bBot/1.0", "\xff\xfeBot/1.0"} {
+		c.get(agent, "/private/\u202e").is(403).with("X-Content-Type-Options", "nosniff").lacks("\u202e").lacks("\xff")
+		c.get(agent, "/").is(200).lacks("<").lacks("/").lacks("\u009b")
+	}
+	c.wantLog(0, "\u202e")
+}
+
+func TestRobotMatcher(t *testing.T) {
+	t.Parallel()
+	c := start(t, `http://:PORT {
+		@any robot
+		@ai robot ai-training Intranet
+		@cel expression robot('tool', 'googlebot') && method('GET')
+		@celAny expression robot()
+		header @any Any yes
+		header @ai Ai yes
+		header @cel Cel yes
+		header @celAny Cel-Any yes
+		robots {
+			client Intranet {
+				match "Acme Indexer"
+			}
+		}
+		respond ok
+	}`)
+	for agent, want := range map[string]string{browser: "", gptBot: "Any Ai Cel-Any", "Acme Indexer": "Any Ai Cel-Any", curl: "Cel", googlebot: "Any Cel Cel-Any"} {
+		header := c.get(agent, "/").is(200).header
+		got := slices.DeleteFunc([]string{"Any", "Ai", "Cel", "Cel-Any"}, func(name string) bool { return header.Get(name) == "" })
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s matched %q, want %q", agent, got, want)
+		}
+	}
+}
+
+func TestStatusAndGauges(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate+"Dissalow /x\n")
+	c := start(t, strings.Replace(proxySite("refresh 50ms", o), ":PORT", "a.test:PORT", 1)+"\n"+strings.Replace(proxySite(inlineRules, o), ":PORT", "b.test:PORT", 1))
+	if got := c.status(); len(got) != 1 || got[0].Host != "*" || got[0].Source != "rules" {
+		t.Errorf("before any request, the status is %+v", got)
+	}
+	for _, host := range []string{"a.test", "a.test", "b.test"} {
+		c.get(gooru, "/private/", "Host", host).is(403)
+	}
+	c.get(browser, "/", "Host", "a.test").is(200)
+	o.handle("/robots.txt", answer(500, ""))
+	time.Sleep(200 * time.Millisecond)
+	c.get(gooru, "/", "Host", "a.test").is(200)
+
+	hosts := c.status()
+	if len(hosts) != 2 {
+		t.Fatalf("the status is %+v", hosts)
+	}
+	a, b := hosts[0], hosts[1]
+	got := fmt.Sprintln(a.Host, a.Source, a.Result, a.Rules, *a.AgeSeconds >= 0.2, a.LastError, a.Diagnostics, a.Refusals, b.Host, b.Source, b.Refusals)
+	want := "a.test origin failed 2 true /robots.txt answered 500 [{3}] [{Gooru-WebSpider Disallow: /private/ 2 2}] b.test rules [{Gooru-WebSpider Disallow: /private/ 2 1}]\n"
+	if got != want {
+		t.Errorf("\n got %swant %s", got, want)
+	}
+	if age := c.metric("caddy_robots_rules_age_seconds"); age < 0.2 {
+		t.Errorf("the rules' age is %v", age)
+	}
+	c.wantMetric(`caddy_robots_fetches_total{result="failed"}`, 1)
+	c.wantMetric(`caddy_robots_requests_total{action="refuse",category="search",client="Gooru-WebSpider"}`, 3)
+	c.wantMetric(`caddy_robots_requests_total{action="allow",category="person",client=""}`, 1)
+	c.admin.send(http.MethodPost, "", "/robots/status", "x").is(405)
+}
+
+func TestDangerousFilesAreWarnedOf(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	c := front(t, "refresh 1ms\nmeta /private/ noindex\ncrawl_delay\nclient FooBot {\ndns foo.test\n}", o)
+	c.get(gooru, "/").is(200)
+	c.wantLog(1, "cannot see a noindex", `"line":2`)
+	c.wantLog(1, "no Crawl-delay line")
+	c.wantLog(1, "do nothing without", "FooBot")
+	c.wantLog(0, "shuts out")
+	c.wantMetric(`caddy_robots_shut_out_hosts{client="Googlebot"}`, 0)
+
+	for i := range 3 {
+		o.publish(fmt.Sprintf("# made at %d\nUser-agent: *\nDisallow: /\n", i))
+		time.Sleep(5 * time.Millisecond)
+		c.get(gooru, "/").is(403)
+	}
+	c.wantLog(1, "shuts out", "Googlebot", `"line":3`)
+	c.wantLog(2, "loaded robots.txt")
+	c.wantMetric(`caddy_robots_shut_out_hosts{client="Googlebot"}`, 1)
+}
+
+func TestCommandsAgreeWithTheHandler(t *testing.T) {
+	t.Parallel()
+	const robotsTxt = "User-agent: *\nDisallow: /private/\nAllow: /private/open\nDisallow: /*?s=\n\nUser-agent: Slurp\nUser-agent: Zephyr\nDisallow: /\n"
+	dir := folder(t, map[string]string{"robots.txt": robotsTxt, "page.html": page})
+	c := setup{dir: dir}.start(t, proxySite(
+		"ignore_case\nblock GPTBot\ntreat_as_crawler tool\nexempt /private/press\nmeta noarchive\nclient FooBot {\nobeys FooBot Zephyr\n}",
+		newOrigin(t, robotsTxt)))
+	paths := []string{"/", "/PRIVATE/a", "/private/open", "/private/press", "/x/../private/", "/a?s=1", "/robots.txt"}
+
+	var log strings.Builder
+	refused := 0
+	for _, agent := range []string{browser, gooru, slurp, gptBot, fooBot, curl, app} {
+		out, _ := run(t, dir, append([]string{"robots", "explain", "--json", "--config", "Caddyfile", "--robots", "robots.txt", "--agent", agent}, paths...)...)
+		var explained struct {
+			Paths []struct {
+				Action string
+				Line   int
+			}
+		}
+		if err := json.Unmarshal([]byte(out), &explained); err != nil || len(explained.Paths) != len(paths) {
+			t.Fatalf("explain printed %s", out)
+		}
+		for i, path := range paths {
+			if said := explained.Paths[i]; said.Action == "refuse" {
+				c.get(agent, path).is(403).has(fmt.Sprintf("line %d ", said.Line))
+				refused++
+			} else {
+				c.get(agent, path).is(200)
+			}
+			fmt.Fprintf(&log, "192.0.2.7 - - [01/Feb/2026:10:00:00 +0000] \"GET %s HTTP/1.1\" 200 100 \"-\" %q\n", path, agent)
+		}
+	}
+
+	writeFile(t, dir+"/access.log", log.String())
+	out, status := run(t, dir, "robots", "replay", "--json", "--config", "Caddyfile", "--robots", "http://"+c.addr, "access.log")
+	var replayed struct{ Refused int }
+	if err := json.Unmarshal([]byte(out), &replayed); err != nil || status != 1 || replayed.Refused != refused || refused < 10 {
+		t.Errorf("the server refused %d; replay exited %d with %s", refused, status, out)
+	}
+	raw, _ := command(dir, "robots", "preview", "--raw", "--config", "Caddyfile", "page.html").Output() // it warns of the page's links
+	c.get(gooru, "/page.html").equals(string(raw)).has(noArchiveTag)
+}
+
+func TestCommandsChooseASite(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, map[string]string{
+		"Caddyfile": "a.test {\nrobots {\n" + inlineRules + "\n}\n}\n*.b.test {\nrobots {\nfile open.txt\n}\n}\n",
+		"open.txt":  "User-agent: *\nDisallow:\n",
+	})
+	for _, tt := range []struct {
+		host   string
+		status int
+		says   string
+	}{
+		{"a.test", 1, "Disallow: /private/"},
+		{"www.B.test", 0, "open.txt"},
+		{"", 2, "--host: *.b.test, a.test"},
+		{"a.tset", 2, `did you mean "a.test"`},
+	} {
+		out, status := run(t, dir, "robots", "explain", "--config", "Caddyfile", "--host", tt.host, "--agent", "Googlebot", "/private/")
+		if status != tt.status || !strings.Contains(out, tt.says) || strings.Contains(out, `"level"`) {
+			t.Errorf("--host %q: exited %d, want %d and %q:\n%s", tt.host, status, tt.status, tt.says, out)
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package integration
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// A process is a program that runs until its test ends.
+type process struct {
+	test   *testing.T
+	cmd    *exec.Cmd
+	exited chan struct{}
+
+	mu     sync.Mutex
+	output strings.Builder
+}
+
+func spawn(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{test: t, cmd: cmd, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p, p, time.Second
+	check(t, cmd.Start())
+	go func() {
+		_ = cmd.Wait() // it is meant to be killed
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		p.stop()
+		log := p.log()
+		if strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic serving") || strings.Contains(log, "superfluous response.WriteHeader") {
+			t.Error("the log shows a race, a panic or a second header")
+		}
+		if t.Failed() {
+			t.Logf("the output of %s ends with:\n%s", filepath.Base(cmd.Path), log[max(0, len(log)-6000):])
+		}
+	})
+	return p
+}
+
+// stop lets the program end its own children, and kills it if it will not go.
+func (p *process) stop() {
+	if p.cmd.Process.Signal(os.Interrupt) == nil {
+		select {
+		case <-p.exited:
+		case <-time.After(3 * time.Second):
+		}
+	}
+	p.kill()
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // it may have gone already
+	<-p.exited
+}
+
+func (p *process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(data)
+}
+
+func (p *process) log() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+// logLines returns the lines of the log that hold every part.
+func (p *process) logLines(parts ...string) []string {
+	var found []string
+	for line := range strings.Lines(p.log()) {
+		if containsAll(line, parts) {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+func (p *process) waitLog(parts ...string) {
+	p.test.Helper()
+	eventually(p.test, "a log line with "+strings.Join(parts, " and "), func() bool {
+		select {
+		case <-p.exited:
+			p.test.Fatal("the program has ended")
+		default:
+		}
+		return len(p.logLines(parts...)) > 0
+	})
+}
+
+// wantLog checks how many lines hold every part, once any has arrived.
+func (p *process) wantLog(n int, parts ...string) {
+	p.test.Helper()
+	if n > 0 {
+		p.waitLog(parts...)
+	}
+	time.Sleep(50 * time.Millisecond) // for lines that are still in the pipe
+	if got := p.logLines(parts...); len(got) != n {
+		p.test.Errorf("%d log lines hold %q, want %d", len(got), parts, n)
+	}
+}
+
+func containsAll(text string, parts []string) bool {
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			return false
+		}
+	}
+	return true
+}
+
+func eventually(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !happened(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// program finds an outside program. Without it the test is skipped, except in CI.
+func program(t *testing.T, pattern, debianPackage string) string {
+	t.Helper()
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/sbin") {
+		if found, _ := filepath.Glob(filepath.Join(dir, pattern)); len(found) > 0 {
+			return found[0]
+		}
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is missing: apt-get install %s", pattern, debianPackage)
+	}
+	t.Skipf("%s is missing: apt-get install %s", pattern, debianPackage)
+	return ""
+}
+
+var portsTried atomic.Int64
+
+// freeAddr returns a loopback address that no other test has had. It is below
+// the ephemeral ports, which a connection might take before the server starts.
+func freeAddr(t *testing.T) string {
+	t.Helper()
+	const first, count = 10_000, 22_000
+	for range count {
+		addr := "127.0.0.1:" + strconv.Itoa(first+(os.Getpid()*997+int(portsTried.Add(1)))%count)
+		if l, err := net.Listen("tcp", addr); err == nil {
+			check(t, l.Close())
+			return addr
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
+}
+
+func waitListening(t *testing.T, addr string) {
+	t.Helper()
+	eventually(t, "a listener on "+addr, func() bool {
+		conn, err := net.Dial("tcp", addr)
+		return err == nil && conn.Close() == nil
+	})
+}
