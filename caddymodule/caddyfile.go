@@ -90,16 +90,16 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		"file":              once(word(&h.File)),
 		"rules":             once(word(&h.Rules)),
 		"refresh":           once(duration(&h.Refresh)),
-		"ignore_case":       flag(&h.IgnoreCase),
+		"ignore_case":       toggle(&h.IgnoreCase),
 		"grace":             once(h.readGrace),
 		"treat_as_crawler":  words(&h.TreatAsCrawler),
 		"exempt":            words(&h.Exempt),
 		"block":             words(&h.Block),
 		"client":            h.readClient,
-		"use_error_handler": flag(&h.UseErrorHandler),
+		"use_error_handler": toggle(&h.UseErrorHandler),
 		"strip":             h.readStrip,
 		"meta":              h.readMeta,
-		"vary":              flag(&h.Vary),
+		"vary":              toggle(&h.Vary),
 		"verify":            once(h.readVerify),
 		"crawl_delay":       once(h.readCrawlDelay),
 		"store":             once(h.readStore),
@@ -167,7 +167,7 @@ func (h *Handler) readMeta(s *statement) error {
 	err := s.readBlock(options{
 		"name":    once(word(&m.Name)),
 		"for":     words(&m.For),
-		"replace": flag(&m.Replace),
+		"replace": toggle(&m.Replace),
 	})
 	h.Meta = append(h.Meta, m)
 	return err
@@ -175,7 +175,7 @@ func (h *Handler) readMeta(s *statement) error {
 
 func (h *Handler) readVerify(s *statement) error {
 	h.Verify = new(Verify)
-	return s.readOnlyBlock(options{"resolver": once(word(&h.Verify.Resolver)), "direct": flag(&h.Verify.Direct)})
+	return s.readOnlyBlock(options{"resolver": once(word(&h.Verify.Resolver)), "direct": toggle(&h.Verify.Direct)})
 }
 
 func (h *Handler) readCrawlDelay(s *statement) error {

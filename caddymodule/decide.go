@@ -11,7 +11,6 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/source"
 	"github.com/caddyrobots/caddy-robots/internal/verify"
 )
 
@@ -26,9 +25,8 @@ func (s *site) decide(r *http.Request, client crawler.Client, uri string) *recor
 	}
 	ctx := r.Context()
 	req := policy.Request{Client: client, URI: uri, Addr: clientAddr(r)}
-	readsRules := s.policy.IsRobotsTxt(uri)
-	if readsRules && s.grace == nil {
-		rec.Decision = s.policy.Decide(req, nil)
+	if s.policy.IsRobotsTxt(uri) && s.grace == nil {
+		rec.Cause = policy.Open // so it need not wait for rules
 		return rec
 	}
 	rec.host = hostKey(r)
@@ -44,12 +42,9 @@ func (s *site) decide(r *http.Request, client crawler.Client, uri string) *recor
 	}
 	rec.Decision = s.policy.Decide(req, file.Rules)
 
-	if s.grace != nil && !held.Fetched.IsZero() {
-		s.grace.Observe(ctx, rec.host, file, held.Fetched)
-		switch {
-		case readsRules && r.Method == http.MethodGet && req.Impostor == "" && held.Result != source.Failed:
-			s.grace.MarkRead(ctx, rec.host.Hostname(), rec.identity(r), file)
-		case rec.Cause == policy.Disallowed:
+	if s.grace != nil {
+		s.noteForGrace(r, rec, req, held, file)
+		if rec.Cause == policy.Disallowed {
 			req.Earlier = s.grace.Earlier(ctx, rec.host.Hostname(), rec.identity(r), file)
 			rec.Decision = s.policy.Decide(req, file.Rules)
 		}

@@ -42,6 +42,10 @@ func originOf(r *http.Request, key source.Key) source.Origin {
 	return origin
 }
 
+func fetchFrom(origin source.Origin) func(context.Context) source.Answer {
+	return func(ctx context.Context) source.Answer { return origin.Fetch(withOwnFetch(ctx, new(ownFetch))) }
+}
+
 // serveOwnFetch gives a fetch the file that a crawler would get, before any block.
 func (s *site) serveOwnFetch(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler, own *ownFetch) error {
 	ctx := r.Context()

@@ -10,7 +10,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/source"
 )
 
-const maxTallies = 10_000
+const maxTallies = 5_000
 
 // refusals counts refusals by host, client and line. Clients choose two of
 // those, so the rarest tallies are forgotten.

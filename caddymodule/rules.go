@@ -109,18 +109,15 @@ func (s *site) fetcher(r *http.Request, key source.Key) source.Fetcher {
 	if s.local != nil {
 		return source.Fetcher{Fetch: func(context.Context) source.Answer { return s.local.read() }, Review: s.reviewer("")}
 	}
-	origin := originOf(r, key)
-	return source.Fetcher{
-		Fetch:  func(ctx context.Context) source.Answer { return origin.Fetch(withOwnFetch(ctx, new(ownFetch))) },
-		Review: s.reviewer(origin.Key.Host),
-	}
+	return source.Fetcher{Fetch: fetchFrom(originOf(r, key)), Review: s.reviewer(key.Host)}
 }
 
 // expire makes the host's copy due, if there is one.
 func (s *site) expire(r *http.Request) {
 	if s.local != nil {
 		s.local.Expire()
-	} else if src, ok := s.hosts.Lookup(hostKey(r)); ok {
+	}
+	if src, ok := s.hosts.Lookup(hostKey(r)); ok {
 		src.Expire()
 	}
 }

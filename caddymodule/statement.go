@@ -123,7 +123,7 @@ func once(read option) option {
 	}
 }
 
-func flag(field *bool) option {
+func toggle(field *bool) option {
 	return func(s *statement) error {
 		*field = true
 		return s.want(0, "no value")

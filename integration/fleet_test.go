@@ -99,7 +99,9 @@ func TestFleetSharesOneBudgetAndOutlivesRedis(t *testing.T) {
 		})
 	}
 	storeUp := func(want float64) func() bool {
-		return func() bool { return a.metric("caddy_robots_store_up") == want && b.metric("caddy_robots_store_up") == want }
+		return func() bool {
+			return a.metric("caddy_robots_store_up") == want && b.metric("caddy_robots_store_up") == want
+		}
 	}
 	redis.kill()
 	eventually(t, "the outage to show", storeUp(0))

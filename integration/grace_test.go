@@ -52,6 +52,22 @@ func TestGraceEndsThoughReloadsKeepComing(t *testing.T) {
 	})
 }
 
+func TestGraceCoversRulesThatObserveModeDidNotPublish(t *testing.T) {
+	t.Parallel()
+	for _, rules := range []string{inlineRules, "block GPTBot"} {
+		o := newOrigin(t, noNews)
+		c := front(t, "mode observe\ngrace 1h\n"+rules, o)
+		c.get(gptBot, "/robots.txt").equals(noNews)
+		c.get(gptBot, "/private/").is(200)
+		c.wantLog(1, "would have refused")
+
+		c.reload(proxySite("grace 1h\n"+rules, o))
+		c.get(gptBot, "/private/").is(200)
+		c.get(gptBot, "/robots.txt").is(200)
+		c.get(gptBot, "/private/").is(403)
+	}
+}
+
 func TestImpostorsCannotEndAVerifiedCrawlersGrace(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t, "")

@@ -23,7 +23,7 @@ import (
 
 const (
 	maxEarlier      = 8
-	maxHistoryBytes = 16 << 20
+	maxHistoryBytes = 8 << 20
 
 	// retention outlasts the period, so that a server which sees a change late
 	// does not start it again.
@@ -46,7 +46,7 @@ type sighting struct {
 func NewHistory() *History {
 	return &History{otter.Must(&otter.Options[source.Key, sighting]{
 		MaximumWeight: maxHistoryBytes,
-		Weigher:       func(_ source.Key, s sighting) uint32 { return uint32(len(s.body) + 1<<10) },
+		Weigher:       func(_ source.Key, s sighting) uint32 { return uint32(len(s.body) + 2<<10) },
 	})}
 }
 

@@ -2,11 +2,13 @@ package preview
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/response"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -41,40 +43,25 @@ func contents(tags []metaTag, name string) string {
 	return strings.Join(list, ", ")
 }
 
+// headerDirectives lets the server's own code merge the header.
 func headerDirectives(values []string, ours []htmlfilter.Meta) []Directive {
-	var own []metaTag
-	var names []string
-	for _, value := range values {
-		tag := readHeader(value)
-		own, names = append(own, tag), append(names, tag.name)
-	}
-	for _, m := range ours {
-		names = append(names, m.Name)
-	}
-	slices.Sort(names)
+	h := http.Header{response.RobotsTag: values}
+	response.MergeRobotsTags(h, ours)
+	before, after := readHeader(values), readHeader(h[response.RobotsTag])
 	var found []Directive
-	for _, name := range slices.Compact(names) {
-		origin := contents(own, name)
-		d := Directive{"header", name, origin, origin}
-		if i := slices.IndexFunc(ours, func(m htmlfilter.Meta) bool { return m.Name == name }); i >= 0 {
-			if ours[i].Replace {
-				d.Sent = ""
-			}
-			d.Sent = ours[i].Directives.MergeInto(d.Sent)
-		}
-		found = append(found, d)
+	for _, tag := range after {
+		found = append(found, Directive{"header", tag.name, contents(before, tag.name), contents(after, tag.name)})
 	}
-	return found
+	slices.SortFunc(found, func(a, b Directive) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.Compact(found)
 }
 
-// readHeader tells "googlebot: noindex" from "max-snippet: 50".
-func readHeader(value string) metaTag {
-	name, rest, ok := strings.Cut(strings.ToLower(value), ":")
-	name = strings.TrimSpace(name)
-	if !ok || strings.ContainsAny(name, ", ") || strings.HasPrefix(name, "max-") || name == "unavailable_after" {
-		return metaTag{policy.DefaultMetaName, value}
+func readHeader(values []string) []metaTag {
+	tags := make([]metaTag, len(values))
+	for i, value := range values {
+		tags[i].name, tags[i].content, _ = response.SplitRobotsTag(value)
 	}
-	return metaTag{name, strings.TrimSpace(rest)}
+	return tags
 }
 
 // addresses reports whether a meta name speaks to the agent.

@@ -9,13 +9,14 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
-const robotsTag = "X-Robots-Tag"
+// RobotsTag is the header that carries directives.
+const RobotsTag = "X-Robots-Tag"
 
 // labelled finds a word before a colon: a crawler's name, or a directive with a value.
 var labelled = regexp.MustCompile(`(?:^|,)\s*([A-Za-z][\w.-]*)\s*:\s*`)
 
-// mergeRobotsTags adds our directives to the origin's X-Robots-Tag lines.
-func mergeRobotsTags(h http.Header, metas []htmlfilter.Meta) {
+// MergeRobotsTags adds our directives to the origin's X-Robots-Tag lines.
+func MergeRobotsTags(h http.Header, metas []htmlfilter.Meta) {
 	for _, m := range metas {
 		prefix := ""
 		if m.Name != policy.DefaultMetaName {
@@ -23,8 +24,8 @@ func mergeRobotsTags(h http.Header, metas []htmlfilter.Meta) {
 		}
 		var lines []string
 		merged := false
-		for _, line := range h[robotsTag] {
-			switch name, list, single := splitRobotsTag(line); {
+		for _, line := range h[RobotsTag] {
+			switch name, list, single := SplitRobotsTag(line); {
 			case name == m.Name && m.Replace:
 			case name == m.Name && single:
 				lines, merged = append(lines, prefix+m.Directives.MergeInto(list)), true
@@ -35,13 +36,13 @@ func mergeRobotsTags(h http.Header, metas []htmlfilter.Meta) {
 		if !merged {
 			lines = append(lines, prefix+m.Directives.String())
 		}
-		h[robotsTag] = lines
+		h[RobotsTag] = lines
 	}
 }
 
-// splitRobotsTag returns whom a line addresses first, and its directives.
+// SplitRobotsTag returns whom a line addresses first, and its directives.
 // If it goes on to address another crawler, words added to it would be that one's.
-func splitRobotsTag(line string) (name, list string, single bool) {
+func SplitRobotsTag(line string) (name, list string, single bool) {
 	name, list = policy.DefaultMetaName, line
 	for _, at := range labelled.FindAllStringSubmatchIndex(line, -1) {
 		word := strings.ToLower(line[at[2]:at[3]])

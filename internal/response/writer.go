@@ -116,7 +116,7 @@ func (w *Writer) begin(media mediaType) {
 		// Its header updates that of a stored response, which may be a page.
 		isPage = !w.isStatic || w.etags.hadOurs
 	}
-	mergeRobotsTags(h, w.rewrite.Headers)
+	MergeRobotsTags(h, w.rewrite.Headers)
 	switch {
 	case w.rewrite.OwnHeaders || isPage && w.rewrite.OwnBody:
 		makePrivate(h)
@@ -239,7 +239,7 @@ var ErrBrokenPage = errors.New("the page is incomplete")
 // Finish ends the response. It returns the handler's own error, or ErrBrokenPage.
 func (w *Writer) Finish(handlerErr error) error {
 	if w.state == waiting && handlerErr == nil {
-		mergeRobotsTags(w.Header(), w.rewrite.Headers)
+		MergeRobotsTags(w.Header(), w.rewrite.Headers)
 	}
 	if w.state == sniffing {
 		handlerErr = errors.Join(handlerErr, w.endSniffing())

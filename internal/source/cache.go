@@ -14,7 +14,7 @@ const (
 	MaxHost = 253 + len(":65535")
 
 	maxHosts      = 10_000
-	maxCacheBytes = 24 << 20
+	maxCacheBytes = 16 << 20
 	maxFetches    = 64
 )
 
@@ -60,7 +60,7 @@ func NewCache() *Cache {
 			MaximumWeight: maxCacheBytes,
 			Weigher: func(_ Key, s *Source) uint32 {
 				c, _ := s.Peek()
-				return uint32(max(c.size(), maxCacheBytes/maxHosts))
+				return uint32(c.size() + maxCacheBytes/maxHosts)
 			},
 		}),
 		newSlots:   make(chan struct{}, maxFetches),

@@ -12,7 +12,14 @@ import (
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-const maxFilesBytes = 32 << 20
+const (
+	maxFiles      = 2_000
+	maxFilesBytes = 24 << 20
+
+	// Roughly what a parsed line takes, with its share of the indexes.
+	nameBytes = 320
+	ruleBytes = 200
+)
 
 // A File is a robots.txt as a site publishes it, parsed.
 type File struct {
@@ -27,7 +34,7 @@ type File struct {
 
 // Parse returns the File with the given body.
 func Parse(body []byte) *File {
-	f := &File{Body: body, Rules: matcher.Parse(body), size: 2<<10 + 2*len(body)}
+	f := &File{Body: body, Rules: matcher.Parse(body), size: maxFilesBytes/maxFiles + 2*len(body)}
 	var said []byte
 	for l := range f.Rules.Lines() {
 		if l.Key == matcher.Comment {
@@ -35,8 +42,11 @@ func Parse(body []byte) *File {
 		}
 		text, _, _ := strings.Cut(l.Text, "#")
 		said = append(append(said, strings.TrimSpace(text)...), '\n')
-		if l.Key != matcher.Blank {
-			f.size += 256 // a rule or a name, with its index
+		switch l.Key {
+		case matcher.UserAgent:
+			f.size += nameBytes
+		case matcher.Allow, matcher.Disallow:
+			f.size += ruleBytes
 		}
 	}
 	f.size = min(f.size, maxFilesBytes/2)

@@ -87,11 +87,11 @@ func (s *Source) Expire() {
 	now := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch next := s.expires.Add(expiryInterval); {
-	case s.expires.After(now):
-	case next.After(now):
-		s.expires = next
-	default:
+	answered := s.copy.Checked.After(s.expires) || s.flight != nil && s.flight.began.After(s.expires)
+	if !answered {
+		return // moving it on would let a stream of calls put it off for ever
+	}
+	if s.expires = s.expires.Add(expiryInterval); s.expires.Before(now) {
 		s.expires = now
 	}
 }

@@ -35,7 +35,7 @@ type breaker struct {
 	mu        sync.Mutex // orders the start of a recovery and stop
 	recovery  sync.WaitGroup
 	open      atomic.Bool
-	fallbacks atomic.Uint64
+	fallbacks atomic.Uint64 // calls that memory has answered
 }
 
 func newBreaker(probes []probe, log *zap.Logger, password string) *breaker {
@@ -55,7 +55,7 @@ func (b *breaker) stop() {
 //
 // A late call is left to finish. Cancelling it would discard its connection,
 // and a server whose handshake outlasts our patience would never get one.
-func try[T string | int64 | time.Duration | record](b *breaker, call func(context.Context) (T, error)) (T, bool) {
+func try[T string | time.Duration | record](b *breaker, call func(context.Context) (T, error)) (T, bool) {
 	if !b.open.Load() {
 		var result T
 		done := make(chan error, 1)
@@ -102,6 +102,7 @@ func (b *breaker) await(cause error) {
 	if b.ctx.Err() != nil {
 		return
 	}
+	before := b.fallbacks.Load()
 	b.log.Warn("Redis is unavailable; using this server's memory until it recovers",
 		zap.String("error", redact(cause, b.password)))
 	for {
@@ -111,7 +112,7 @@ func (b *breaker) await(cause error) {
 		case <-time.After(probeInterval):
 		}
 		if b.check() == nil {
-			b.log.Info("Redis is available again")
+			b.log.Info("Redis is available again", zap.Uint64("calls_missed", b.fallbacks.Load()-before))
 			b.reset()
 			return
 		}

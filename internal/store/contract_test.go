@@ -81,8 +81,6 @@ var contract = []struct {
 			s.Set(t.Context(), "k", value, time.Hour)
 			wantValue(t, s, "k", value)
 		}
-		s.Delete(t.Context(), "k")
-		wantValue(t, s, "k", "")
 	}},
 	{"an empty value is a value", func(t *testing.T, s Store) {
 		s.Set(t.Context(), "k", "", time.Hour)
@@ -139,8 +137,8 @@ func TestRedisContract(t *testing.T) {
 			check(t, srv.admin(t).FlushAll(t.Context()).Err())
 			r, logs := connectPatiently(t, srv.url())
 			c.run(t, r)
-			if r.Fallbacks() > 0 {
-				t.Errorf("memory answered %d calls: %v", r.Fallbacks(), logs.All())
+			if r.breaker.fallbacks.Load() > 0 {
+				t.Errorf("memory answered %d calls: %v", r.breaker.fallbacks.Load(), logs.All())
 			}
 		})
 	}

@@ -109,8 +109,7 @@ func (m *Memory) Add(_ context.Context, key, value string, ttl time.Duration) st
 	return value
 }
 
-// Delete implements Store.
-func (m *Memory) Delete(_ context.Context, key string) {
+func (m *Memory) forget(key string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.small.Invalidate(slot{key: key})

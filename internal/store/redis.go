@@ -59,9 +59,6 @@ func (r *Redis) Close() error {
 // Up reports whether calls go to Redis. It is true until one has failed.
 func (r *Redis) Up() bool { return !r.breaker.open.Load() }
 
-// Fallbacks returns how many calls memory has answered in place of Redis.
-func (r *Redis) Fallbacks() uint64 { return r.breaker.fallbacks.Load() }
-
 // Take implements Store.
 func (r *Redis) Take(ctx context.Context, key string, interval time.Duration, burst int) time.Duration {
 	if interval <= 0 {
@@ -112,14 +109,6 @@ func (r *Redis) Add(ctx context.Context, key, value string, ttl time.Duration) s
 	return got.value
 }
 
-// Delete implements Store.
-func (r *Redis) Delete(ctx context.Context, key string) {
-	try(r.breaker, func(ctx context.Context) (int64, error) {
-		return r.client.Del(ctx, keyPrefix+key).Result()
-	})
-	r.memory.Delete(ctx, key)
-}
-
 // A record is what Redis holds for a key.
 type record struct {
 	value string
@@ -131,7 +120,7 @@ func (r *Redis) remember(ctx context.Context, key string, got record) {
 	if got.found {
 		r.memory.Set(ctx, key, got.value, got.ttl)
 	} else {
-		r.memory.Delete(ctx, key)
+		r.memory.forget(key)
 	}
 }
 

@@ -63,7 +63,7 @@ func TestServersShareState(t *testing.T) {
 	if got := b.Add(t.Context(), "k", "b's", time.Hour); got != "a's" {
 		t.Errorf("Add = %q", got)
 	}
-	a.Delete(t.Context(), "k")
+	a.client.Del(t.Context(), keyPrefix+"k")
 	wantValue(t, b, "k", "")
 	wantValue(t, b.memory, "k", "")
 }
@@ -87,8 +87,8 @@ func TestOutageKeepsWhatWasKnownAndEnds(t *testing.T) {
 		t.Error("the outage refilled the budget")
 	}
 	time.Sleep(2 * probeInterval) // failed probes must stay quiet
-	if r.Up() || r.Fallbacks() != 4 {
-		t.Errorf("Up = %t, Fallbacks = %d; want false, 4", r.Up(), r.Fallbacks())
+	if r.Up() || r.breaker.fallbacks.Load() != 4 {
+		t.Errorf("Up = %t, Fallbacks = %d; want false, 4", r.Up(), r.breaker.fallbacks.Load())
 	}
 
 	srv.start(t)
@@ -152,11 +152,11 @@ func TestSlowTLSHandshakeAndLoginStillConnect(t *testing.T) {
 	r, _ := connect(t, "rediss://:hunter2@"+link.addr)
 	r.client.Options().TLSConfig.RootCAs = roots
 	eventually(t, "Redis answers a call", func() bool {
-		before := r.Fallbacks()
+		before := r.breaker.fallbacks.Load()
 		r.Set(t.Context(), "k", "v", time.Hour)
-		return r.Fallbacks() == before
+		return r.breaker.fallbacks.Load() == before
 	})
-	if r.Fallbacks() == 0 {
+	if r.breaker.fallbacks.Load() == 0 {
 		t.Error("the first call waited for the handshake")
 	}
 }

@@ -23,8 +23,6 @@ type Store interface {
 	Set(ctx context.Context, key, value string, ttl time.Duration)
 	// Add sets key atomically unless it has a value, and returns the value that stands.
 	Add(ctx context.Context, key, value string, ttl time.Duration) string
-	// Delete removes key's value.
-	Delete(ctx context.Context, key string)
 }
 
 // minTTL is Redis's resolution. It also keeps a zero from meaning "for ever".

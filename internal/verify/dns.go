@@ -128,7 +128,8 @@ func (c *dnsCheck) cached(ctx context.Context, key string, ask lookup) answer {
 	if value, ok := c.cache.Get(ctx, key); ok {
 		return answer(value)
 	}
-	if ctx.Err() != nil {
+	// The clock too: a look-up can time out before the context's timer has run.
+	if deadline, ok := ctx.Deadline(); ctx.Err() != nil || ok && time.Now().After(deadline) {
 		return answerFailed
 	}
 	// singleflight dictates the result's type.

@@ -1,0 +1,122 @@
+package caddymodule
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/caddyserver/caddy/v2/caddyconfig"
+	_ "github.com/caddyserver/caddy/v2/modules/standard"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func adapt(caddyfile string) ([]byte, error) {
+	config, _, err := caddyconfig.GetAdapter("caddyfile").Adapt([]byte(caddyfile), nil)
+	return config, err
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	check(t, err)
+	return string(data)
+}
+
+func TestAdapt(t *testing.T) {
+	for _, name := range []string{"bare", "everything", "switches"} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join("testdata", name)
+			config, err := adapt(readFile(t, path+".caddyfile"))
+			check(t, err)
+			var got bytes.Buffer
+			check(t, json.Indent(&got, append(config, '\n'), "", "\t"))
+			if *update {
+				check(t, os.WriteFile(path+".json", got.Bytes(), 0o644))
+			}
+			if got.String() != readFile(t, path+".json") {
+				t.Errorf("differs from %s.json:\n%s", path, &got)
+			}
+			_, err = loadSite(path+".json", "")
+			if (err != nil) != (name == "switches") { // whose file does not exist
+				t.Errorf("reading the JSON back: %v", err)
+			}
+		})
+	}
+}
+
+func TestCaddyfileAsPeopleSaveIt(t *testing.T) {
+	clean := readFile(t, "testdata/everything.caddyfile")
+	want, err := adapt(clean)
+	check(t, err)
+	got, err := adapt("\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"))
+	if check(t, err); !bytes.Equal(got, want) {
+		t.Errorf("with a BOM and CRLF:\n got %s\nwant %s", got, want)
+	}
+}
+
+func TestMistakesNameTheirLineAndCause(t *testing.T) {
+	// The options start on line 3.
+	tests := []struct{ options, line, want string }{
+		{"mdoe observe", "3", `unknown robots option "mdoe"; did you mean "mode"?`},
+		{"vary\nmode Observ", "4", `did you mean "observe"?`},
+		{"mode", "3", "mode: it takes one value"},
+		{"mode observe\nmode enforce", "4", "given twice"},
+		{"file a\nrules b", "4", "keep one"},
+		{"file my robots.txt", "3", "quote a value"},
+		{`file ""`, "3", "it takes one value"},
+		{"refresh 60", "3", "such as 30s"},
+		{"grace -1h", "3", "above zero"},
+		{"vary on", "3", "it takes no value"},
+		{"vary {\nx\n}", "3", "it takes no block"},
+		{"treat_as_crawler person", "3", "never refused"},
+		{"exempt", "3", "one or more values"},
+		{"exempt feed\nexempt Gooooglebot", "4", `did you mean "Googlebot"?`},
+		{"exempt 10.0.0.0/33", "3", "neither a CIDR"},
+		{"exempt everyone", "3", `can only follow "for"`},
+		{"block crawlers", "3", `no name for "crawlers"`},
+		{"block ai_training", "3", `did you mean "ai-training"?`},
+		{"client A {\nobeys Googlebot\nmatch abot\n}\nblock A", "7", "would shut out Googlebot"},
+		{"client", "3", "one name"},
+		{"client FooBot {\nmatch foo\ncategory serach\n}", "5", `did you mean "search"?`},
+		{"client FooBot {\ndialect gogle\n}", "4", `did you mean "google"?`},
+		{"client FooBot {\nobey x\n}", "4", `unknown client option "obey"; did you mean "obeys"?`},
+		{"client FooBot\nclient BarBot {\nmatch Safari\n}", "5", "people's browsers"},
+		{"client FooBot {\nranges 1.2.3\n}", "4", "neither a CIDR"},
+		{"client FooBot\nclient foobot", "4", "given twice"},
+		{"strip yandx", "3", `did you mean "yandex"?`},
+		{"strip off\nstrip yandex", "3", "cannot be combined"},
+		{"strip {\nbetween a\n}", "4", "two comments"},
+		{"strip {\nfor everone\n}", "4", `did you mean "everyone"?`},
+		{"meta noarchive\nmeta /a noindx", "4", `did you mean "noindex"?`},
+		{"meta /a", "3", "needs a directive"},
+		{"meta old/ noindex", "3", `did you mean "/old/"?`},
+		{"meta noindex {\nname \"a b\"\n}", "4", "not one word"},
+		{"verify direct", "3", "go in a block"},
+		{"verify {\nresolver 192.0.2.53\n}", "4", "host and port"},
+		{"crawl_delay {\nmax 0\n}", "4", "above zero"},
+		{"store reddis x", "3", `did you mean "redis"?`},
+		{"store redis", "3", "one URL"},
+		{"store redis://:hunter2@host", "3", `"store redis <url>"`},
+	}
+	for _, tt := range tests {
+		_, err := adapt(":80 {\nrobots {\n" + tt.options + "\n}\n}")
+		if err == nil || !strings.Contains(err.Error(), tt.want) || !strings.HasSuffix(err.Error(), "Caddyfile:"+tt.line) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got %v, want %s at line %s", tt.options, err, tt.want, tt.line)
+		}
+	}
+	if _, err := adapt(":80 {\nrobots observe\n}"); err == nil || !strings.Contains(err.Error(), "options go in a block") {
+		t.Errorf("an option on the directive's line: got %v", err)
+	}
+}

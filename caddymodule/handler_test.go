@@ -1,0 +1,30 @@
+package caddymodule
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+)
+
+func TestAPersonCostsNoAllocation(t *testing.T) {
+	ctx, cancel := caddy.NewContext(caddy.Context{Context: t.Context()})
+	defer cancel()
+	h := &Handler{CrawlDelay: new(CrawlDelay), Grace: 1, Meta: []Meta{{Pattern: "/old/", Directives: []string{"noindex"}}}}
+	check(t, h.Provision(ctx))
+	defer func() { check(t, h.Cleanup()) }()
+
+	w, server := httptest.NewRecorder(), new(caddyhttp.Server)
+	r := httptest.NewRequest(http.MethodGet, "/shop/list.php?page=2", nil)
+	r.Header.Set("User-Agent", "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0")
+	var passed *http.Request
+	next := caddyhttp.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) error { passed = r; return nil })
+
+	without := testing.AllocsPerRun(100, func() { check(t, next(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server))) })
+	with := testing.AllocsPerRun(100, func() { check(t, h.ServeHTTP(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server), next)) })
+	if with != without || recordOf(passed.Context()) != personRecord {
+		t.Errorf("%v allocations with the handler, %v without", with, without)
+	}
+}
