@@ -1,7 +1,7 @@
 package matcher
 
 import (
-	"slices"
+	"sort"
 	"strings"
 	"time"
 )
@@ -10,7 +10,7 @@ import (
 type record struct {
 	line    int      // of its first User-agent line
 	names   []string // whole, in lower case
-	entries []entry  // sorted by prefix once the record is complete
+	entries []*entry // sorted by prefix once the record is complete
 	delay   Delay
 }
 
@@ -24,15 +24,15 @@ type Delay struct {
 type entry struct {
 	Pattern
 	written    string
+	parent     *entry // the last entry before it whose prefix starts its own
 	line       int32
 	rank       int32 // the highest that matches decides
-	parent     int32 // the last entry before it whose prefix starts its own, or -1
 	allow      bool
 	googleOnly bool
 }
 
 func (rec *record) add(l *Line, p Pattern, googleOnly bool) {
-	e := entry{
+	e := &entry{
 		Pattern: p, written: l.Value, line: int32(l.Number), rank: int32(2 * p.length()),
 		allow: l.Key == Allow, googleOnly: googleOnly,
 	}
@@ -45,19 +45,19 @@ func (rec *record) add(l *Line, p Pattern, googleOnly bool) {
 // index sorts and links the entries, so that those whose prefix starts a given
 // path all lie on one chain of parents.
 func (rec *record) index() {
-	es := rec.entries
-	slices.SortFunc(es, func(a, b entry) int { return strings.Compare(a.prefix, b.prefix) })
-	for i := range es {
-		es[i].parent = rec.longestPrefix(int32(i-1), es[i].prefix)
+	sortByPrefix(rec.entries, nil, 0)
+	var previous *entry
+	for _, e := range rec.entries {
+		e.parent, previous = longestPrefix(previous, e.prefix), e
 	}
 }
 
-// longestPrefix climbs from entry i to the first whose prefix starts s.
-func (rec *record) longestPrefix(i int32, s string) int32 {
-	for i >= 0 && !strings.HasPrefix(s, rec.entries[i].prefix) {
-		i = rec.entries[i].parent
+// longestPrefix climbs from e to the first entry whose prefix starts s, if any.
+func longestPrefix(e *entry, s string) *entry {
+	for e != nil && !strings.HasPrefix(s, e.prefix) {
+		e = e.parent
 	}
-	return i
+	return e
 }
 
 // A query is one URL, escaped, as one dialect reads it.
@@ -69,16 +69,12 @@ type query struct {
 
 // match returns the entry that decides q: one of the record's, or best.
 func (rec *record) match(q query, best *entry) *entry {
-	lo, hi := 0, len(rec.entries)
-	for lo < hi { // slices.BinarySearchFunc would copy an entry at each step
-		if mid := (lo + hi) / 2; rec.entries[mid].prefix <= q.path {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
+	after := sort.Search(len(rec.entries), func(i int) bool { return rec.entries[i].prefix > q.path })
+	if after == 0 {
+		return best
 	}
-	for i := rec.longestPrefix(int32(lo-1), q.path); i >= 0; i = rec.entries[i].parent {
-		if e := &rec.entries[i]; e.beats(best) && e.matches(q) {
+	for e := longestPrefix(rec.entries[after-1], q.path); e != nil; e = e.parent {
+		if e.beats(best) && e.matches(q) {
 			best = e
 		}
 	}

@@ -30,8 +30,10 @@ type Rules struct {
 // byte order mark. It never fails: see Diagnostics for the lines that it could
 // not use. An empty file allows everything.
 func Parse(data []byte) *Rules {
-	// A UTF-16 decoder replaces what it cannot read, so there is no error.
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data[:min(len(data), 2*MaxSize+8)])
+	if len(data) > 0 && data[0] >= 0xEF { // as every byte order mark starts
+		// A UTF-16 decoder replaces what it cannot read, so there is no error.
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data[:min(len(data), 2*MaxSize+8)])
+	}
 	// Google also skips what an editor left of a UTF-8 mark.
 	if rest, ok := bytes.CutPrefix(data, []byte{0xEF}); ok {
 		data = bytes.TrimPrefix(rest, []byte{0xBB})
