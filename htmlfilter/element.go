@@ -9,8 +9,8 @@ const (
 	elemHead
 	elemBody // body, frameset
 	elemBr
-	elemMeta
 	elemLink // link and the other void elements that belong in a head
+	elemMeta
 	elemNoindex
 	elemTemplate
 	elemForeign // svg, math
@@ -43,48 +43,35 @@ var rawTextEnds = [...]string{
 	elemXmp:      "/xmp",
 }
 
-// lookupElement returns the element with the given lower-case name.
-func lookupElement(name []byte) element {
-	switch string(name) {
-	case "html":
-		return elemHTML
-	case "head":
-		return elemHead
-	case "body", "frameset":
-		return elemBody
-	case "br":
-		return elemBr
-	case "meta":
-		return elemMeta
-	case "link", "base", "basefont", "bgsound":
-		return elemLink
-	case "noindex":
-		return elemNoindex
-	case "template":
-		return elemTemplate
-	case "svg", "math":
-		return elemForeign
-	case "script":
-		return elemScript
-	case "style":
-		return elemStyle
-	case "title":
-		return elemTitle
-	case "noframes":
-		return elemNoframes
-	case "textarea":
-		return elemTextarea
-	case "iframe":
-		return elemIframe
-	case "noembed":
-		return elemNoembed
-	case "xmp":
-		return elemXmp
-	case "plaintext":
-		return elemPlaintext
-	}
-	return elemOther
+// elements holds each name in lower case. Any other is elemOther.
+var elements = map[string]element{
+	"html":      elemHTML,
+	"head":      elemHead,
+	"body":      elemBody,
+	"frameset":  elemBody,
+	"br":        elemBr,
+	"link":      elemLink,
+	"base":      elemLink,
+	"basefont":  elemLink,
+	"bgsound":   elemLink,
+	"meta":      elemMeta,
+	"noindex":   elemNoindex,
+	"template":  elemTemplate,
+	"svg":       elemForeign,
+	"math":      elemForeign,
+	"script":    elemScript,
+	"style":     elemStyle,
+	"title":     elemTitle,
+	"noframes":  elemNoframes,
+	"textarea":  elemTextarea,
+	"iframe":    elemIframe,
+	"noembed":   elemNoembed,
+	"xmp":       elemXmp,
+	"plaintext": elemPlaintext,
 }
+
+// mattersInBody reports whether the element counts for more than where the head ends.
+func (e element) mattersInBody() bool { return e >= elemMeta }
 
 func (e element) hasRawText() bool { return e >= elemScript }
 

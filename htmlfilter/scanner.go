@@ -6,7 +6,7 @@ import "bytes"
 // (§13.2.5), but keeps none of the input and can stop and resume at any byte.
 type scanner struct {
 	xml bool
-	// verbose asks for text, for tag names, and for the tags of elemOther.
+	// verbose asks for text, for tag names, and for tags that do not matter in a body.
 	verbose bool
 
 	pos   int64 // bytes consumed
@@ -107,28 +107,16 @@ func (s *scanner) undecided() bool {
 // Each scan method takes the index of an unread byte of p, and returns the index to go on from.
 
 func (s *scanner) scanText(p []byte, i int) (int, event) {
-	if s.verbose {
-		if i = skip(p, i, spaces); i < len(p) && p[i] != '<' {
-			s.start = s.pos + int64(i)
-			return index(p, i, '<'), sawText
-		}
+	if !s.verbose {
+		i = skim(p, i)
+	} else if i = skip(p, i, spaces); i < len(p) && p[i] != '<' {
+		s.start = s.pos + int64(i)
+		return index(p, i, '<'), sawText
 	}
-	if i = index(p, i, '<'); i == len(p) {
+	if i == len(p) {
 		return i, needInput
 	}
-	s.start = s.pos + int64(i)
-	// Nearly every "<" opens a tag, so skip the states between when p shows that.
-	if i+2 < len(p) {
-		if isLetter(p[i+1]) {
-			s.startTag(false)
-			return s.scanTagName(p, i+1)
-		}
-		if p[i+1] == '/' && isLetter(p[i+2]) {
-			s.startTag(true)
-			return s.scanTagName(p, i+2)
-		}
-	}
-	s.state = stateOpen
+	s.start, s.state = s.pos+int64(i), stateOpen
 	return i + 1, needInput
 }
 
@@ -194,7 +182,7 @@ func (s *scanner) scanTagName(p []byte, i int) (int, event) {
 	for ; i < len(p); i++ {
 		switch c := p[i]; {
 		case endsTagName(c):
-			s.state, s.tag.element = stateBeforeAttribute, lookupElement(s.name[:s.nameLen])
+			s.state, s.tag.element = stateBeforeAttribute, elements[string(s.name[:s.nameLen])]
 			if s.verbose {
 				return i, sawTagName
 			}
@@ -270,7 +258,7 @@ func (s *scanner) scanAttributes(p []byte, i int) (int, event) {
 func (s *scanner) finishTag() event {
 	s.state = stateText
 	switch t := s.tag; {
-	case t.element == elemOther:
+	case !t.mattersInBody():
 		return s.ifVerbose(sawTag)
 	case t.element == elemForeign && t.closing:
 		s.foreign = max(0, s.foreign-1)

@@ -13,17 +13,26 @@ import (
 // A span is a token other than text.
 type span struct{ start, end int64 }
 
-func scannerSpans(page string, chunk int) (spans []span) {
-	s := scanner{verbose: true}
+func scannerSpans(page string, chunk int) []span {
+	spans, _ := scanSpans(page, chunk, true)
+	return spans
+}
+
+// scanSpans returns all that the scanner reports, and those that a body needs.
+func scanSpans(page string, chunk int, verbose bool) (spans, needed []span) {
+	s := scanner{verbose: verbose}
 	for p := range slices.Chunk([]byte(page), chunk) {
 		for len(p) > 0 {
 			n, ev := s.next(p)
 			if p = p[n:]; ev >= sawTag {
 				spans = append(spans, span{s.start, s.pos})
 			}
+			if ev > sawTag || ev == sawTag && s.tag.mattersInBody() {
+				needed = append(needed, span{s.start, s.pos})
+			}
 		}
 	}
-	return spans
+	return spans, needed
 }
 
 // strayInEscapedScript matches where the Tokenizer, against the standard,
@@ -68,7 +77,10 @@ func checkBoundaries(t *testing.T, page string) {
 	t.Helper()
 	want, sure := tokenizerSpans(page)
 	for _, chunk := range []int{1, 7, len(page) + 1} {
-		got := scannerSpans(page, chunk)
+		got, needed := scanSpans(page, chunk, true)
+		if skimmed, _ := scanSpans(page, chunk, false); !slices.Equal(skimmed, needed) {
+			t.Fatalf("in chunks of %d: %.300q\nskimming %v\n reading %v", chunk, page, skimmed[:min(len(skimmed), 50)], needed[:min(len(needed), 50)])
+		}
 		if !sure {
 			got = got[:min(len(got), len(want))]
 		}
@@ -98,7 +110,9 @@ func generate(random *rand.Rand, pieces []string) string {
 func TestScannerAgreesWithTokenizer(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 0))
 	scripts := []string{"<script>", "</script>", "<script ", "</script", "<!--", "-->", "-", ">", "<", "<s", "a", "<p>"}
+	quotes := []string{"<a b", "</a b", "=", "=", `"`, `"`, "'", "'", " ", "c", "/", ">", ">", "<!---->", "<META>"}
 	for range 10_000 {
+		checkBoundaries(t, generate(random, quotes))
 		checkBoundaries(t, generate(random, debris))
 		checkBoundaries(t, generate(random, scripts))
 	}
