@@ -140,11 +140,8 @@ func (c Client) entry() (crawler.Entry, error) {
 	if builtIn, ok := crawler.Default().Lookup(c.Name); ok {
 		e = *builtIn
 	}
-	for field, values := range map[*[]string][]string{&e.Match: c.Match, &e.Obeys: c.Obeys, &e.DNS: c.DNS, &e.Ranges: c.Ranges} {
-		if len(values) > 0 {
-			*field = values
-		}
-	}
+	e.Match, e.Obeys = orElse(c.Match, e.Match), orElse(c.Obeys, e.Obeys)
+	e.DNS, e.Ranges = orElse(c.DNS, e.DNS), orElse(c.Ranges, e.Ranges)
 	var err error
 	if c.Category != "" {
 		e.Category, err = crawler.ParseCategory(c.Category)
@@ -153,6 +150,13 @@ func (c Client) entry() (crawler.Entry, error) {
 		e.Dialect, err = matcher.ParseDialect(c.Dialect)
 	}
 	return e, err
+}
+
+func orElse(given, builtIn []string) []string {
+	if len(given) > 0 {
+		return given
+	}
+	return builtIn
 }
 
 func parseTreated(catalog *crawler.Catalog, words []string) (policy.Who, error) {

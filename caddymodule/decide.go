@@ -31,7 +31,10 @@ func (s *site) decide(r *http.Request, client crawler.Client, uri string) *recor
 	}
 	rec.host = hostKey(r)
 	held, file := s.rulesFor(r, rec.host, client)
-	rec.version, req.Redirects = file.Version, held.Redirects
+	rec.version = file.Version
+	if s.policy.Block.Empty() { // with one, we serve the file and nobody is redirected
+		req.Redirects = held.Redirects
+	}
 
 	if s.verifier != nil {
 		result, checked := s.verify(r, client, req.Addr)
@@ -43,9 +46,9 @@ func (s *site) decide(r *http.Request, client crawler.Client, uri string) *recor
 	rec.Decision = s.policy.Decide(req, file.Rules)
 
 	if s.grace != nil {
-		s.noteForGrace(r, rec, req, held, file)
-		if rec.Cause == policy.Disallowed {
-			req.Earlier = s.grace.Earlier(ctx, rec.host.Hostname(), rec.identity(r), file)
+		s.noteForGrace(r, rec, held, file)
+		if rec.Cause == policy.Disallowed || rec.Delay.Interval > 0 {
+			req.Earlier = s.grace.Earlier(ctx, rec.host, rec.identity(r), file)
 			rec.Decision = s.policy.Decide(req, file.Rules)
 		}
 	}

@@ -17,8 +17,9 @@ import (
 // refuses the request or passes it on.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	s, ctx := h.site, r.Context()
-	// The first robots handler decides, and an error page is nobody's offence.
-	if recordOf(ctx) != nil || ctx.Value(caddyhttp.ErrorCtxKey) != nil {
+	uri := clientURI(r)
+	// The first robots handler decides, and no client asked for an include or an error page.
+	if recordOf(ctx) != nil || uri == "" || ctx.Value(caddyhttp.ErrorCtxKey) != nil {
 		return next.ServeHTTP(w, r)
 	}
 	if own := ownFetchOf(ctx); own != nil {
@@ -28,7 +29,6 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 		s.checkedPublishing.Do(func() { s.checkPublishing(r) })
 	}
 
-	uri := clientURI(r)
 	isRobotsTxt := s.policy.IsRobotsTxt(uri) && isRead(r)
 	if isRobotsTxt {
 		s.expire(r) // the client is about to learn of any change, so we must too
@@ -39,9 +39,12 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	}
 	s.record(r, rec, uri)
 
+	if isRobotsTxt {
+		w = s.watchReading(w, r, rec)
+	}
 	switch {
 	case isRobotsTxt && s.publishes():
-		return s.serveRobotsTxt(w, r)
+		return s.serveRobotsTxt(w, r, next)
 	case s.policy.Observe:
 		return next.ServeHTTP(w, r)
 	case rec.Action() != policy.Allow:
@@ -60,6 +63,12 @@ func (s *site) refuse(w http.ResponseWriter, d *policy.Decision) error {
 		return caddyhttp.HandlerError{StatusCode: response.PrepareRefusal(w.Header(), d), Err: errors.New(d.Explain())}
 	}
 	response.Refuse(w, d)
+	if !strings.Contains(w.Header().Get("Cache-Control"), "no-store") {
+		s.warnedOfCaching.Do(func() {
+			s.log.Warn("a deferred header directive replaces Cache-Control on refusals, so a shared cache may give them to people; " +
+				"set it in a header directive of its own, with no defer, - or >")
+		})
+	}
 	return nil
 }
 
@@ -78,12 +87,13 @@ func (s *site) serveRewritten(w http.ResponseWriter, r *http.Request, next caddy
 }
 
 // clientURI returns the path and query that the client sent, before any rewrite.
+// It is empty for a request that Caddy made itself, such as a template's include.
 func clientURI(r *http.Request) string {
 	uri, url := r.RequestURI, r.URL
 	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
 		uri, url = original.RequestURI, original.URL
 	}
-	if !strings.HasPrefix(uri, "/") {
+	if uri != "" && uri[0] != '/' {
 		return url.RequestURI() // "GET http://host/path", as sent to proxies
 	}
 	return uri

@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"slices"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/source"
@@ -27,14 +28,13 @@ func holdings(sites []*site) []holding {
 			usingOrigin = s
 			continue
 		}
-		h := holding{source: s.local.name}
-		h.copy, h.used = s.local.Peek()
-		listed := len(all)
-		for h.host = range s.local.hosts.Keys() {
-			all = append(all, h)
+		held, used := s.local.Peek()
+		hosts := slices.Collect(s.local.hosts.Keys())
+		if len(hosts) == 0 {
+			hosts = []source.Key{{}}
 		}
-		if len(all) == listed {
-			all = append(all, h)
+		for _, host := range hosts {
+			all = append(all, holding{s.local.name, host, held, used})
 		}
 	}
 	if usingOrigin == nil {
@@ -43,7 +43,7 @@ func holdings(sites []*site) []holding {
 	for host, src := range usingOrigin.hosts.All() {
 		h := holding{source: originSource, host: host}
 		h.copy, h.used = src.Peek()
-		retired := h.used.Before(usingOrigin.fresh.Since) && time.Since(h.used) > idleAfterReload
+		retired := h.used.Before(usingOrigin.fresh.Loaded) && time.Since(h.used) > idleAfterReload
 		if !h.copy.Checked.IsZero() && !retired {
 			all = append(all, h)
 		}

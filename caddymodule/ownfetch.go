@@ -4,7 +4,9 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"slices"
 
+	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/internal/source"
@@ -32,7 +34,8 @@ func ownFetchOf(ctx context.Context) *ownFetch {
 // originOf returns the way to the robots.txt of a request's host. That is the
 // whole server and not the next handler, since any route may be the one that serves it.
 func originOf(r *http.Request, key source.Key) source.Origin {
-	origin := source.Origin{Handler: serverOf(r), Key: key.Clone()}
+	server := serverOf(r)
+	origin := source.Origin{Handler: server, Key: key.Clone(), Names: func(host string) bool { return hasSite(server, host) }}
 	origin.LocalAddr, _ = r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	if r.TLS != nil {
 		state := *r.TLS
@@ -40,6 +43,20 @@ func originOf(r *http.Request, key source.Key) source.Origin {
 		origin.TLS = &state
 	}
 	return origin
+}
+
+// hasSite reports whether a host matcher of one of the server's sites covers the host.
+func hasSite(server *caddyhttp.Server, host string) bool {
+	ctx := context.WithValue(context.Background(), caddy.ReplacerCtxKey, caddy.NewReplacer())
+	r := (&http.Request{Host: host}).WithContext(ctx)
+	for _, route := range server.Routes {
+		for _, m := range slices.Concat(route.MatcherSets...) {
+			if hosts, ok := m.(*caddyhttp.MatchHost); ok && hosts.Match(r) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func fetchFrom(origin source.Origin) func(context.Context) source.Answer {
@@ -51,7 +68,7 @@ func (s *site) serveOwnFetch(w http.ResponseWriter, r *http.Request, next caddyh
 	ctx := r.Context()
 	caddyhttp.SetVar(ctx, recordVar, personRecord)
 	caddyhttp.SetVar(ctx, caddyhttp.LogSkipVar, true)
-	// So that reverse_proxy passes on the scheme that we gave.
+	// So that reverse_proxy passes on the scheme and host that we gave.
 	caddyhttp.SetVar(ctx, caddyhttp.TrustedProxyVarKey, true)
 	switch {
 	case own.probe:

@@ -19,7 +19,7 @@ func (s *site) publishes() bool {
 }
 
 // serveRobotsTxt serves the very file that is enforced, fetched anew.
-func (s *site) serveRobotsTxt(w http.ResponseWriter, r *http.Request) error {
+func (s *site) serveRobotsTxt(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	key := hostKey(r)
 	src := s.sourceFor(key)
 	held, _ := src.Current(s.fresh)
@@ -29,15 +29,33 @@ func (s *site) serveRobotsTxt(w http.ResponseWriter, r *http.Request) error {
 	if s.local == nil && (held.Result == source.Failed || held.Result == source.Elsewhere) {
 		return passOn(w, held)
 	}
-	body := s.files.Published(held, s.policy).Body
+	body, etag := s.files.Published(held, s.policy.Block).Body, held.Sum()+s.policy.Block.ID()
+	if held.Result == source.Forbidden {
+		// A filter may have refused only our own fetch.
+		body, etag = s.policy.Block.Publish(askAsClient(r, next).Body), ""
+	}
 	w.Header().Set("Content-Type", "text/plain")
 	if utf8.Valid(body) {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Etag", `"`+held.Sum()+s.policy.Block.ID()+`"`)
+	if etag != "" {
+		w.Header().Set("Etag", `"`+etag+`"`)
+	}
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 	return nil
+}
+
+// askAsClient gets the origin's whole file with the client's own request.
+func askAsClient(r *http.Request, next caddyhttp.Handler) source.Answer {
+	r = r.Clone(r.Context())
+	r.Method = http.MethodGet
+	for _, name := range []string{"Range", "If-None-Match", "If-Modified-Since"} {
+		r.Header.Del(name)
+	}
+	return source.Ask(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = next.ServeHTTP(w, r) // an error leaves the file empty
+	}), r)
 }
 
 // passOn gives the client the origin's failure, or its redirect.
@@ -69,7 +87,7 @@ func (s *site) checkPublishing(r *http.Request) {
 		own := &ownFetch{probe: true}
 		origin.Fetch(withOwnFetch(ctx, own))
 		if other := own.reached; other == nil || !s.publishesSameAs(other) {
-			s.logFor(origin.Key.Host).Warn("/robots.txt does not reach this robots handler, so it enforces rules that are not published; " +
+			s.logFor(origin.Key.Site()).Warn("/robots.txt does not reach this robots handler, so it enforces rules that are not published; " +
 				"let its matcher and route cover /robots.txt")
 		}
 	}()

@@ -22,8 +22,9 @@ const recordVar = "robots.record"
 // A record is one request's Decision, and the facts that logs need beside it.
 type record struct {
 	policy.Decision
-	host    source.Key
-	version string // of the file that decided
+	host      source.Key
+	version   string       // of the file that decided
+	published *source.File // what the client would read; set with grace only
 
 	checked bool // by verify
 	outcome verify.Outcome
@@ -55,12 +56,16 @@ func (s *site) record(r *http.Request, rec *record, uri string) {
 	}
 	repl.Map(rec.placeholder)
 	metrics.count(&rec.Decision)
-	if rec.Action() != policy.Allow && s.refusals.add(s.sourceName(), rec) {
-		s.logRefusal(r, rec, uri)
+	if rec.Action() == policy.Allow {
+		return
+	}
+	// If a flood has used up the log's allowance, the next refusal tries again.
+	if t := s.refusals.add(s.sourceName(), rec); !t.logged.Load() && !t.logged.Swap(true) {
+		t.logged.Store(s.logRefusal(r, rec, uri))
 	}
 }
 
-func (s *site) logRefusal(r *http.Request, rec *record, uri string) {
+func (s *site) logRefusal(r *http.Request, rec *record, uri string) (logged bool) {
 	message := "refused"
 	if rec.Action() == policy.Throttle {
 		message = "throttled"
@@ -68,9 +73,13 @@ func (s *site) logRefusal(r *http.Request, rec *record, uri string) {
 	if s.policy.Observe {
 		message = "would have " + message
 	}
-	s.log.Info(message+" a client; its next ones for this line are only counted",
-		zap.String("host", rec.host.Host), zap.String("uri", shortened(uri)), zap.Inline(rec),
+	entry := s.log.Check(zap.InfoLevel, message+" a client; its next ones for this line are only counted")
+	if entry == nil {
+		return false
+	}
+	entry.Write(zap.String("host", rec.host.Site()), zap.String("uri", shortened(uri)), zap.Inline(rec),
 		zap.Stringer("client_ip", clientAddr(r)), zap.String("reason", rec.Explain()))
+	return true
 }
 
 // shortened bounds a client's text, and escapes what a terminal might obey.

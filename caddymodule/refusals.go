@@ -30,14 +30,15 @@ type tallyKey struct {
 type tally struct {
 	client, category, action, rule string
 	count                          atomic.Int64
+	logged                         atomic.Bool
 }
 
 func newRefusals() *refusals {
 	return &refusals{otter.Must(&otter.Options[tallyKey, *tally]{MaximumSize: maxTallies})}
 }
 
-// add counts a refusal, and reports whether it is the first of its kind.
-func (rs *refusals) add(sourceName string, rec *record) bool {
+// add counts a refusal, and returns its tally.
+func (rs *refusals) add(sourceName string, rec *record) *tally {
 	key := tallyKey{sourceName, rec.host, rec.version, rec.Client.Name, rec.Cause, rec.Line()}
 	t, ok := rs.tallies.GetIfPresent(key)
 	if !ok {
@@ -46,5 +47,6 @@ func (rs *refusals) add(sourceName string, rec *record) bool {
 			client: rec.Name(), category: rec.Client.Category.String(), action: rec.Action().String(), rule: rec.Rule(),
 		})
 	}
-	return t.count.Add(1) == 1
+	t.count.Add(1)
+	return t
 }

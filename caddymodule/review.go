@@ -38,9 +38,9 @@ func logOutcome(log *zap.Logger, previous, next *source.Copy) {
 }
 
 func (s *site) review(log *zap.Logger, previous, next *source.Copy) {
-	file := s.files.Published(next, s.policy)
+	file := s.files.Published(next, s.policy.Block)
 	changed := file.Version != previous.Review.Version
-	reloaded := previous.Fetched.Before(s.fresh.Since)
+	reloaded := previous.Loaded.Before(s.fresh.Loaded) || previous.Fetched.Before(s.fresh.Loaded)
 	if !changed && !reloaded {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/maypok86/otter/v2"
 	"go.uber.org/zap"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/source"
@@ -53,24 +54,38 @@ func (s *site) loadLocalRules() error {
 	if local != nil {
 		s.local = local
 		local.hosts = otter.Must(&otter.Options[source.Key, struct{}]{MaximumSize: maxListedHosts})
-		local.Source = source.New(first, s.reviewer(""))
+		local.Source = source.New(first, s.localFetcher())
 	}
 	return err
 }
 
 // hostKey says whose robots.txt binds a request.
 func hostKey(r *http.Request) source.Key {
-	key := source.Key{Host: strings.ToLower(r.Host), HTTPS: r.TLS != nil}
-	if len(key.Host) > source.MaxHost {
-		key.Host = "" // no site has such a name, so it gets the catch-all's rules, or none
-	}
+	key := source.Key{Host: foldHost(r.Host), HTTPS: r.TLS != nil}
 	if listen := serverOf(r).Listen; len(listen) > 0 {
 		key.Server = listen[0] // unlike the server's name, it is the same after a reload
 	}
-	if proto := r.Header["X-Forwarded-Proto"]; len(proto) > 0 && isFromTrustedProxy(r) {
+	if !isFromTrustedProxy(r) {
+		return key
+	}
+	// Of several, reverse_proxy passes on the last.
+	if proto := r.Header["X-Forwarded-Proto"]; len(proto) > 0 {
 		key.HTTPS = strings.HasPrefix(strings.ToLower(proto[len(proto)-1]), "https")
 	}
+	if hosts := r.Header["X-Forwarded-Host"]; len(hosts) > 0 {
+		if host := foldHost(hosts[len(hosts)-1]); host != key.Host && httpguts.ValidHostHeader(host) {
+			key.Forwarded = host
+		}
+	}
 	return key
+}
+
+// foldHost returns a host in lower case, or "" for one that no site can have.
+func foldHost(host string) string {
+	if len(host) > source.MaxHost {
+		return ""
+	}
+	return strings.ToLower(host)
 }
 
 func (s *site) sourceFor(key source.Key) *source.Source {
@@ -90,7 +105,7 @@ func (s *site) rulesFor(r *http.Request, key source.Key, client crawler.Client) 
 	if due {
 		held = src.Refresh(r.Context(), held, s.fetcher(r, key), s.patience(client, held))
 	}
-	return held, s.files.Published(held, s.policy)
+	return held, s.files.Published(held, s.policy.Block)
 }
 
 // patience returns how long a client waits for a copy that is due. An unknown
@@ -98,7 +113,7 @@ func (s *site) rulesFor(r *http.Request, key source.Key, client crawler.Client) 
 func (s *site) patience(client crawler.Client, held *source.Copy) time.Duration {
 	if client.Kind() == crawler.Unknown && s.local == nil && !held.Checked.IsZero() {
 		agent := s.policy.Agent(client)
-		if agent.IgnoresStar && s.files.Published(held, s.policy).Rules.For(agent).Name() == "" {
+		if agent.IgnoresStar && s.files.Published(held, s.policy.Block).Rules.For(agent).Name() == "" {
 			return 0
 		}
 	}
@@ -107,18 +122,31 @@ func (s *site) patience(client crawler.Client, held *source.Copy) time.Duration 
 
 func (s *site) fetcher(r *http.Request, key source.Key) source.Fetcher {
 	if s.local != nil {
-		return source.Fetcher{Fetch: func(context.Context) source.Answer { return s.local.read() }, Review: s.reviewer("")}
+		return s.localFetcher()
 	}
-	return source.Fetcher{Fetch: fetchFrom(originOf(r, key)), Review: s.reviewer(key.Host)}
+	return source.Fetcher{Loaded: s.fresh.Loaded, Fetch: fetchFrom(originOf(r, key)), Review: s.reviewer(key.Site())}
+}
+
+func (s *site) localFetcher() source.Fetcher {
+	read := func(context.Context) source.Answer { return s.local.read() }
+	return source.Fetcher{Loaded: s.fresh.Loaded, Fetch: read, Review: s.reviewer("")}
 }
 
 // expire makes the host's copy due, if there is one.
 func (s *site) expire(r *http.Request) {
-	if s.local != nil {
-		s.local.Expire()
-	}
-	if src, ok := s.hosts.Lookup(hostKey(r)); ok {
+	key := hostKey(r)
+	src, held := s.hosts.Lookup(key)
+	if held {
 		src.Expire()
+	}
+	switch {
+	case s.local != nil:
+		s.local.Expire()
+	case held && !s.publishes():
+		// Beside the client's own fetch, or a slow origin's file would reach it well before us.
+		if stale, due := src.Current(s.fresh); due {
+			src.Refresh(r.Context(), stale, s.fetcher(r, key), 0)
+		}
 	}
 }
 

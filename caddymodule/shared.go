@@ -83,5 +83,5 @@ func (set *siteSet) remove(s *site) {
 func (set *siteSet) all() []*site {
 	set.mu.Lock()
 	defer set.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(set.sites), func(a, b *site) int { return a.fresh.Since.Compare(b.fresh.Since) })
+	return slices.SortedFunc(maps.Keys(set.sites), func(a, b *site) int { return a.fresh.Loaded.Compare(b.fresh.Loaded) })
 }

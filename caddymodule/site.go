@@ -45,7 +45,7 @@ type site struct {
 	grace    *grace.Tracker   // nil when off
 	verifier *verify.Verifier // nil when off
 
-	checkedPublishing, warnedOfProxy, warnedOfForgery sync.Once
+	checkedPublishing, warnedOfProxy, warnedOfForgery, warnedOfCaching sync.Once
 }
 
 // CaddyModule returns the Caddy module information.
@@ -66,7 +66,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	s := &site{
 		config: h, configID: ctx.GetMetricsRegistry(), policy: p,
 		log: sampled(ctx.Logger(), maxLogs), pageLog: sampled(ctx.Logger(), maxPageLogs),
-		fresh: source.Freshness{MaxAge: cmp.Or(time.Duration(h.Refresh), defaultRefresh), Since: time.Now()},
+		fresh: source.Freshness{MaxAge: cmp.Or(time.Duration(h.Refresh), defaultRefresh), Loaded: time.Now()},
 	}
 	h.site = s
 	if s.shared, err = acquire[*shared](s, sharedKey{}, newShared); err != nil {

@@ -103,7 +103,7 @@ func (h holding) status(tallies map[tallyKey]*tally) hostStatus {
 		Refusals:    []refusalStatus{},
 	}
 	if h.host != (source.Key{}) {
-		st.Host, st.Scheme = h.host.Host, h.host.Scheme()
+		st.Host, st.Scheme = h.host.Site(), h.host.Scheme()
 	}
 	if !c.Fetched.IsZero() {
 		st.AgeSeconds = new(time.Since(c.Fetched).Round(time.Millisecond).Seconds())

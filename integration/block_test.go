@@ -66,3 +66,21 @@ func TestBlockWithOwnRulesAndExempt(t *testing.T) {
 	c.get(curl, "/").is(403)
 	c.get(gptBot, "/press/a").is(200)
 }
+
+func TestBlockKeepsTheRulesThatAFilterHidesFromUs(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	o.handle("/robots.txt", func(w http.ResponseWriter, r *http.Request) {
+		answer(map[bool]int{true: 200, false: 403}[r.UserAgent() == googlebot], noPrivate)(w, r)
+	})
+	c := front(t, "block GPTBot", o)
+	c.get(googlebot, "/robots.txt").is(200).has(noPrivate, "GPTBot")
+	c.get(gptBot, "/robots.txt").is(200).has("GPTBot").lacks("private")
+}
+
+func TestBlockCoversWhereTheOriginRedirectsItsFile(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	o.handle("/robots.txt", redirect("/"))
+	front(t, "block GPTBot", o).get(gptBot, "/").is(403)
+}

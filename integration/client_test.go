@@ -80,6 +80,16 @@ func (e endpoint) send(method, agent, target, body string, headers ...string) re
 	return r
 }
 
+// getHTTP10 asks as the oldest crawlers do, with no Host. The reply's body is the whole response.
+func (e endpoint) getHTTP10(agent, target string) reply {
+	conn, err := net.Dial("tcp", e.addr)
+	check(e.t, err)
+	defer conn.Close()
+	write(conn, "GET "+target+" HTTP/1.0\r\nUser-Agent: "+agent+"\r\n\r\n")
+	data, err := io.ReadAll(conn)
+	return reply{t: e.t, asked: "GET " + target + " over HTTP/1.0", body: string(data), err: err}
+}
+
 // A reply is a whole response. Its methods check it, and chain.
 type reply struct {
 	t     *testing.T

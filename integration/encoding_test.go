@@ -63,6 +63,7 @@ func TestEncodedOrigins(t *testing.T) {
 		{"x-gzip", "X-GZIP", compress(t, "gzip", long)},
 		{"two gzip members", "gzip", compress(t, "gzip", long[:50]) + compress(t, "gzip", long[50:])},
 		{"gzip and then a PHP warning", "gzip", compress(t, "gzip", long) + "\n<br />Warning"},
+		{"gzip as old PHP fakes it", "gzip", "\x1f\x8b\x08\x00\x00\x00\x00\x00" + compress(t, "deflate", long)},
 		{"deflate", "deflate", compress(t, "deflate", long)},
 		{"deflate as IIS sends it", "deflate", compress(t, "bare deflate", long)},
 		{"br", "br", compress(t, "br", long)},
@@ -159,6 +160,8 @@ func TestBrokenPagesAreNeverFinished(t *testing.T) {
 		"/short":   dies(page, "Content-Type", "text/html", "Content-Length", "9999"),
 		"/lying":   serve(page, "Content-Type", "text/html", "Content-Encoding", "gzip"),
 	}
+	zipped := compress(t, "gzip", page)
+	origins["/checksum"] = serve(zipped[:len(zipped)-8]+"12345678", "Content-Type", "text/html", "Content-Encoding", "gzip")
 	for _, coding := range []string{"gzip", "deflate", "br", "zstd"} {
 		whole := compress(t, coding, page+filler)
 		half := whole[:len(whole)/2]

@@ -188,3 +188,20 @@ func TestFirstHandlerDecides(t *testing.T) {
 	c.get(googlebot, "/private/").is(200).with("X-Robots-Tag", "noarchive").lacks("noindex")
 	c.wantMetric(`caddy_robots_requests_total{action="allow",category="search",client="Googlebot"}`, 1)
 }
+
+func TestATemplatesIncludesAreNotJudged(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, map[string]string{
+		"robots.txt": noPrivate, "private/nav.html": region + "nav", "index.html": `<p>{{httpInclude "/private/nav.html"}}`,
+	})
+	c := setup{dir: dir}.start(t, "http://:PORT {\nrobots\ntemplates\nfile_server\n}")
+	c.get(gooru, "/").equals("<p>nav")
+	c.get(gooru, "/private/nav.html", "Caddy-Templates-Include", "1").is(403)
+}
+
+func TestARefusalThatIsMadeCacheableStillVaries(t *testing.T) {
+	t.Parallel()
+	c := start(t, "http://:PORT {\nheader {\n-Server\nCache-Control public\n}\nrobots {\n"+inlineRules+"\n}\n}")
+	c.get(gooru, "/private/").is(403).with("Vary", "User-Agent")
+	c.wantLog(1, "replaces Cache-Control")
+}

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -77,4 +78,34 @@ func TestImpostorsCannotEndAVerifiedCrawlersGrace(t *testing.T) {
 	c.get(fooBot, "/robots.txt", from(falseAddr)...).is(200)
 	c.get(fooBot, "/robots.txt", from(darkAddr)...).is(200)
 	c.get(fooBot, "/news/", from(realAddr)...).is(200)
+}
+
+func TestOnlyASuccessfulReadOfThatSchemeEndsGrace(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	c := setup{global: behindProxy}.start(t, proxySite("grace 1h\nrefresh 1ms", o))
+	https := []string{"X-Forwarded-Proto", "https"}
+	c.get(gooru, "/news/", https...).is(200)
+	change(o, noNews)
+	c.get(gooru, "/robots.txt").is(200)
+	c.get(gooru, "/news/", https...).is(200)
+
+	o.handle("/robots.txt", func(w http.ResponseWriter, r *http.Request) {
+		answer(map[bool]int{true: 503, false: 200}[r.UserAgent() == gooru], noNews)(w, r)
+	})
+	c.get(gooru, "/robots.txt", https...).is(503)
+	c.get(gooru, "/news/", https...).is(200)
+}
+
+func TestANewDelayGetsGrace(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	c := front(t, "grace 1h\nrefresh 1ms\ncrawl_delay", o)
+	c.get(gooru, "/").is(200)
+	change(o, slowly)
+	spend(c.endpoint, gooru)
+	spend(c.endpoint, gooru)
+	c.get(gooru, "/robots.txt").is(200)
+	spend(c.endpoint, gooru)
+	c.get(gooru, "/").is(429)
 }

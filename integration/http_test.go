@@ -195,3 +195,19 @@ func TestHTTP2OverTLS(t *testing.T) {
 		t.Errorf("the fetch's scheme was %q", got)
 	}
 }
+
+func TestVaryHoldsBackNothingOfAPersonsResponse(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	o.handle("/", func(w http.ResponseWriter, r *http.Request) {
+		serve("")(w, r)
+		flushed(w, "\n")
+		hangs(w, r)
+	})
+	c := front(t, "vary", o)
+	resp, err := c.client.Do(c.request(http.MethodGet, browser, "/", ""))
+	check(t, err)
+	if check(t, resp.Body.Close()); resp.Header.Get("Vary") != "User-Agent" {
+		t.Errorf("Vary is %q", resp.Header.Get("Vary"))
+	}
+}

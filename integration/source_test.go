@@ -45,7 +45,8 @@ func TestOriginAnswers(t *testing.T) {
 		{"six redirects", redirect("/hop/5"), none, `\"file\"`},
 		{"a redirect loop", redirect("/robots.txt"), none, `\"file\"`},
 		{"a redirect to another port", redirect("http://127.0.0.1:9/robots.txt"), none, "outside this server"},
-		{"a redirect to another site", redirect("https://cdn.invalid/missing"), none, "does not serve"},
+		{"a redirect to another site", redirect("https://cdn.invalid/hop/0"), none, "outside this server"},
+		{"a redirect to nothing under www", redirect("https://www.127.0.0.1/missing"), none, "does not serve"},
 		{"404", answer(404, newRules), none, ""},
 		{"401", answer(401, ""), none, "answered 401"},
 		{"403", answer(403, ""), none, "answered 403"},
@@ -213,10 +214,6 @@ func TestEachHostHasItsOwnRules(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t, "")
 	o.handle("/robots.txt", func(w http.ResponseWriter, r *http.Request) {
-		if r.Host == "alias.test" {
-			http.Redirect(w, r, "http://7.test/robots.txt", http.StatusMovedPermanently)
-			return
-		}
 		write(w, "User-agent: *\nDisallow: /"+r.Host)
 	})
 	c := front(t, "", o)
@@ -229,8 +226,50 @@ func TestEachHostHasItsOwnRules(t *testing.T) {
 		})
 	}
 	hosts.Wait()
-	c.get(gooru, "/7.test", "Host", "alias.test").is(403)
-	c.get(gooru, "/7.test", "Host", strings.Repeat("a", 5000)).is(200)
+}
+
+func TestRedirectsToAnotherSiteOfTheServer(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	o.handle("/robots.txt", func(w http.ResponseWriter, r *http.Request) {
+		if to, ok := map[string]string{"alias.test": "named.test", "shop.test": "www.shop.test"}[r.Host]; ok {
+			redirect("http://"+to+"/robots.txt")(w, r)
+			return
+		}
+		write(w, noPrivate)
+	})
+	c := start(t, proxySite("", o)+"\n"+strings.Replace(proxySite("", o), ":PORT", "named.test:PORT", 1))
+	c.get(gooru, "/private/", "Host", "alias.test").is(403)
+	c.get(gooru, "/private/", "Host", "shop.test").is(403)
+}
+
+func TestRequestsWithNoUsableHostAreJudged(t *testing.T) {
+	t.Parallel()
+	c := front(t, "", newOrigin(t, noPrivate))
+	c.get(gooru, "/private/", "Host", strings.Repeat("a", 5000)).is(403)
+	c.getHTTP10(gooru, "/private/").has("HTTP/1.0 403")
+}
+
+func TestOriginSeesTheHostBehindAProxy(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	o.handle("/robots.txt", func(w http.ResponseWriter, r *http.Request) {
+		if r.Host != "origin.test" || r.Header.Get("X-Forwarded-Host") != "www.test" {
+			write(w, "User-agent: *\nDisallow: /\n")
+		}
+	})
+	c := setup{global: behindProxy}.start(t, proxySite("", o))
+	c.get(gooru, "/", "Host", "origin.test").is(403)
+	c.get(gooru, "/", "Host", "origin.test", "X-Forwarded-Host", "www.test").is(200)
+}
+
+func TestAClientsOwnFetchStartsOurs(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	c := front(t, "", o)
+	c.get(gooru, "/").is(200)
+	c.get(gooru, "/robots.txt").is(200)
+	eventually(t, "a second fetch", func() bool { return o.ownFetches() == 2 })
 }
 
 func TestOneHostOnTwoPorts(t *testing.T) {

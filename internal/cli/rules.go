@@ -46,7 +46,7 @@ func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
 			f.notes = []string{in.name + " is empty, so the site has no rules of its own."}
 		}
 	}
-	f.rules = matcher.Parse(site.Policy.Publish(f.origin))
+	f.rules = matcher.Parse(site.Policy.Block.Publish(f.origin))
 	return f, nil
 }
 

@@ -3,6 +3,8 @@ package coding
 
 import (
 	"bufio"
+	"encoding/binary"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"strings"
@@ -54,23 +56,23 @@ func copyAll(dst io.Writer, src *bufio.Reader) error {
 	return err
 }
 
-// gunzip ignores what follows the last member, as browsers do: PHP appends
-// white space and warnings there.
+// gunzip forgives what browsers do, and old PHP needs: a trailer that is short
+// after a complete stream, and white space or warnings after the last member.
 func gunzip(dst io.Writer, src *bufio.Reader) error {
-	var r gzip.Reader
-	if err := r.Reset(src); err != nil {
-		return err
-	}
 	for {
-		r.Multistream(false)
-		if _, err := io.Copy(dst, &r); err != nil {
+		if _, err := gzip.NewReader(src); err != nil { // it reads only the header
 			return err
+		}
+		sum := crc32.NewIEEE()
+		if _, err := io.Copy(io.MultiWriter(dst, sum), flate.NewReader(src)); err != nil {
+			return err
+		}
+		var trailer [8]byte
+		if n, _ := io.ReadFull(src, trailer[:]); n == len(trailer) && binary.LittleEndian.Uint32(trailer[:]) != sum.Sum32() {
+			return gzip.ErrChecksum
 		}
 		if magic, _ := src.Peek(2); string(magic) != "\x1f\x8b" {
 			return nil
-		}
-		if err := r.Reset(src); err != nil {
-			return err
 		}
 	}
 }

@@ -3,9 +3,9 @@
 //
 // It keeps three kinds of value in a store.Store, which a fleet shares:
 //
-//	grace:<host>:<version>  the files that came before that version, as JSON
-//	file:<version>          the body of one of those files
-//	read:<host>:<client>    the version that the client last fetched
+//	grace:<host>:<version>         the files that came before that version, as JSON
+//	file:<version>                 the body of one of those files
+//	read:<scheme>:<host>:<client>  the version that the client last fetched
 package grace
 
 import (
@@ -98,17 +98,17 @@ func (t *Tracker) begin(ctx context.Context, host string, last sighting, version
 }
 
 // MarkRead notes that a client has fetched the file, which now binds it.
-func (t *Tracker) MarkRead(ctx context.Context, host, client string, file *source.File) {
-	t.Store.Set(ctx, readKey(host, client), file.Version, t.Period)
+func (t *Tracker) MarkRead(ctx context.Context, key source.Key, client string, file *source.File) {
+	t.Store.Set(ctx, readKey(key, client), file.Version, t.Period)
 }
 
 // Earlier returns the older files that the client may still hold.
-func (t *Tracker) Earlier(ctx context.Context, host, client string, current *source.File) []*matcher.Rules {
-	earlier := t.running(ctx, host, current.Version)
+func (t *Tracker) Earlier(ctx context.Context, key source.Key, client string, current *source.File) []*matcher.Rules {
+	earlier := t.running(ctx, key.Hostname(), current.Version)
 	if len(earlier) == 0 {
 		return nil
 	}
-	read, _ := t.Store.Get(ctx, readKey(host, client))
+	read, _ := t.Store.Get(ctx, readKey(key, client))
 	if read == current.Version {
 		return nil
 	}
@@ -143,4 +143,7 @@ func decode(record string) []replaced {
 
 func graceKey(host, version string) string { return "grace:" + host + ":" + version }
 
-func readKey(host, client string) string { return "read:" + host + ":" + client }
+// readKey has the scheme, since crawlers keep one copy for each.
+func readKey(key source.Key, client string) string {
+	return "read:" + key.Scheme() + ":" + key.Hostname() + ":" + client
+}

@@ -31,12 +31,12 @@ func TestStoredFormat(t *testing.T) {
 	record := fmt.Sprintf(`[{"version":%q,"until":%q}]`, old.Version, time.Now().Format(time.RFC3339))
 	tr.Store.Set(ctx, "grace:site.test:"+current.Version, record, time.Hour)
 	tr.Store.Set(ctx, "file:"+old.Version, string(old.Body), time.Hour)
-	tr.Store.Set(ctx, "read:site.test:foobot:claimed", current.Version, time.Hour)
+	tr.Store.Set(ctx, "read:http:site.test:foobot:claimed", current.Version, time.Hour)
 
-	if got := tr.Earlier(ctx, "site.test", "barbot:claimed", current); len(got) != 1 || got[0].Len() != 1 {
+	if got := tr.Earlier(ctx, site, "barbot:claimed", current); len(got) != 1 || got[0].Len() != 1 {
 		t.Errorf("a client that has not read the file holds %d earlier ones", len(got))
 	}
-	if got := tr.Earlier(ctx, "site.test", "foobot:claimed", current); got != nil {
+	if got := tr.Earlier(ctx, site, "foobot:claimed", current); got != nil {
 		t.Errorf("a client that has read it holds %d", len(got))
 	}
 }
@@ -47,7 +47,7 @@ func TestAChangeThatIsMadeAgainGetsANewPeriod(t *testing.T) {
 	tr.Store.Set(ctx, graceKey("site.test", b.Version), `[{"version":"x","until":"2001-01-01T00:00:00Z"}]`, time.Hour)
 	tr.Observe(ctx, site, a, time.Now())
 	tr.Observe(ctx, site, b, time.Now())
-	if got := tr.Earlier(ctx, "site.test", "c", b); len(got) != 1 {
+	if got := tr.Earlier(ctx, site, "c", b); len(got) != 1 {
 		t.Errorf("%d earlier files, want 1", len(got))
 	}
 }
@@ -58,7 +58,7 @@ func TestARequestWithAnOlderCopyIsNoChange(t *testing.T) {
 	tr.Observe(ctx, site, b, time.Now())
 	tr.Observe(ctx, site, a, time.Now().Add(-time.Second))
 	tr.Observe(ctx, site, b, time.Now())
-	if got := tr.Earlier(ctx, "site.test", "c", b); got != nil {
+	if got := tr.Earlier(ctx, site, "c", b); got != nil {
 		t.Errorf("%d earlier files, want none", len(got))
 	}
 }
@@ -72,7 +72,7 @@ func TestAFileThatKeepsChangingIsBounded(t *testing.T) {
 			file = disallowing(fmt.Sprint("/", i))
 		}
 	}
-	if got := tr.Earlier(ctx, "site.test", "c", file); len(got) != maxEarlier || got[0].Len() != 0 {
+	if got := tr.Earlier(ctx, site, "c", file); len(got) != maxEarlier || got[0].Len() != 0 {
 		t.Errorf("%d earlier files, want %d that start with the oldest", len(got), maxEarlier)
 	}
 }

@@ -17,7 +17,7 @@ const maxRepeats = 5
 
 // Check returns the findings on a site's robots.txt, in the order of its lines.
 func Check(p *policy.Policy, data []byte) []matcher.Diagnostic {
-	published := p.Publish(data)
+	published := p.Block.Publish(data)
 	rules := matcher.Parse(published)
 
 	// Publishing drops an HTML page and an overlong tail, which the owner should hear of.

@@ -75,9 +75,8 @@ func (b *Blocklist) ID() string { return b.id }
 func (b *Blocklist) Empty() bool { return len(b.agents) == 0 }
 
 // Publish returns the file that the site publishes, and so enforces, when the
-// origin's is the given one. Without a Blocklist, that is the same file.
-func (p *Policy) Publish(origin []byte) []byte {
-	b := &p.Block
+// origin's is the given one. If nobody is blocked, that is the same file.
+func (b *Blocklist) Publish(origin []byte) []byte {
 	if b.Empty() {
 		return origin
 	}

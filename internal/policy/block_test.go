@@ -42,7 +42,7 @@ func TestPublish(t *testing.T) {
 	p := blocking(t, "GPTBot")
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			if got := string(p.Publish([]byte(tt.origin))); got != tt.want+ours {
+			if got := string(p.Block.Publish([]byte(tt.origin))); got != tt.want+ours {
 				t.Errorf("got\n%s\nwant\n%s", got, tt.want+ours)
 			}
 		})
@@ -55,7 +55,7 @@ func TestABlockedCategoryBindsItsOwnAndNobodyElse(t *testing.T) {
 			continue
 		}
 		p := blocking(t, category.String())
-		rules := matcher.Parse(p.Publish(nil))
+		rules := matcher.Parse(p.Block.Publish(nil))
 		members, refused := 0, 0
 		for e := range p.Catalog.Entries() {
 			d := p.Decide(Request{Client: e.Client(), URI: "/a"}, rules)
@@ -84,7 +84,7 @@ func TestBlockLeavesOthersVerdictsOnRealFiles(t *testing.T) {
 	}
 	compared := 0
 	for _, row := range corpus.Rows[file](t, "robots-real.jsonl.gz") {
-		before, after := matcher.Parse(row.Robots), matcher.Parse(p.Publish(row.Robots))
+		before, after := matcher.Parse(row.Robots), matcher.Parse(p.Block.Publish(row.Robots))
 		for l := range before.Lines() {
 			if !isRule(l) || !strings.HasPrefix(l.Value, "/") || l.Number > 200 {
 				continue

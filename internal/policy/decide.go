@@ -18,7 +18,7 @@ type Request struct {
 	Earlier   []*matcher.Rules // older files that the client may still hold
 }
 
-// Decide judges a request by the published rules: see Publish.
+// Decide judges a request by the published rules: see Blocklist.Publish.
 // It does not allocate for an ordinary URL.
 func (p *Policy) Decide(req Request, rules *matcher.Rules) Decision {
 	if !p.CanBind(req.Client) {
@@ -45,6 +45,9 @@ func (p *Policy) Decide(req Request, rules *matcher.Rules) Decision {
 	}
 	if d.Action() == Allow && p.MaxDelay > 0 {
 		d.Delay = p.pace(req, d.Group)
+		for _, earlier := range req.Earlier {
+			d.Delay.Interval = min(d.Delay.Interval, p.pace(req, earlier.For(d.Agent)).Interval)
+		}
 	}
 	return d
 }

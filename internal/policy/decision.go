@@ -54,7 +54,7 @@ type Decision struct {
 	ActsAs  string // the catalogue name whose group decided, if not the client's own
 
 	// Delay is the pace to which the client is held, after every cap.
-	// It is zero when there is none to enforce.
+	// Its Interval is zero when there is none to enforce.
 	Delay      matcher.Delay
 	RetryAfter time.Duration
 

@@ -82,7 +82,8 @@ var staticTypes = strings.Fields(`
 	aac avi flac flv m4a m4b m4s m4v mkv mov mp3 mp4 mpeg mpg oga ogg ogv opus swf ts wav webm wma wmv
 	doc docx epub odp ods odt pdf ppt pptx rtf xls xlsx
 	7z apk bin bz2 deb dmg exe gz iso jar msi rar rpm tar tgz xz zip zst
-	css eot js otf ttf woff woff2`)
+	css eot js otf ttf woff woff2
+	atom csv json rss txt xml`)
 
 // IsStatic reports whether the URL's extension is that of a file which is not HTML.
 func IsStatic(uri string) bool {

@@ -14,6 +14,7 @@ import (
 func PrepareRefusal(h http.Header, d *policy.Decision) int {
 	h["Cache-Control"] = []string{"no-store"}
 	dropCDNControls(h)
+	varyByUserAgent(h) // in case a later handler replaces Cache-Control
 	if d.Action() != policy.Throttle {
 		return http.StatusForbidden
 	}

@@ -92,7 +92,7 @@ func (w *Writer) WriteHeader(status int) {
 		w.inner.WriteHeader(status)
 	default:
 		w.status = status
-		if media := declaredType(w.Header()); media.name != "" || !w.hasBody() || !w.dependsOnType() {
+		if media := declaredType(w.Header()); media.name != "" || !w.hasBody() || !w.rewrite.Filters() {
 			w.begin(media)
 		} else {
 			w.state = sniffing
@@ -104,16 +104,12 @@ func (w *Writer) hasBody() bool {
 	return !w.isHead && w.status != http.StatusNoContent && w.status != http.StatusNotModified
 }
 
-func (w *Writer) dependsOnType() bool {
-	return w.rewrite.Filters() || w.rewrite.OwnBody || w.rewrite.Vary
-}
-
 // begin settles what happens to the body, and sends the header.
 func (w *Writer) begin(media mediaType) {
 	h := w.Header()
 	isPage := media.isHTML()
-	if w.status == http.StatusNotModified && media.name == "" {
-		// Its header updates that of a stored response, which may be a page.
+	// With no type it may be a page, or a 304 whose header updates a stored page's.
+	if media.name == "" && (w.status == http.StatusNotModified || !w.rewrite.Filters()) {
 		isPage = !w.isStatic || w.etags.hadOurs
 	}
 	MergeRobotsTags(h, w.rewrite.Headers)
@@ -134,6 +130,9 @@ func (w *Writer) begin(media mediaType) {
 		delete(h, "Content-Length")
 	}
 	w.inner.WriteHeader(w.status)
+	if w.state == discarding {
+		w.Flush() // the client need not wait for a body that it will not get
+	}
 }
 
 func (w *Writer) canFilter() bool {
@@ -187,7 +186,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 
 func (w *Writer) endSniffing() error {
 	held, media := w.held, sniffedType(w.Header(), w.held)
-	if media.isHTML() && w.rewrite.Filters() {
+	if media.isHTML() {
 		// The server's own guess would come from the changed bytes, and claim UTF-8.
 		w.Header().Set("Content-Type", media.name)
 	}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"net/url"
@@ -23,11 +24,16 @@ type Key struct {
 	Server string // tells apart listeners, which may serve different sites under one Host
 	Host   string // in lower case, with any port
 	HTTPS  bool   // as the client sees it
+
+	Forwarded string // the host that the client asked a trusted proxy for, if that is another
 }
 
-// Hostname returns the host without its port or a final dot.
+// Site returns the host as the client knows it.
+func (k Key) Site() string { return cmp.Or(k.Forwarded, k.Host) }
+
+// Hostname returns Site without its port or a final dot.
 func (k Key) Hostname() string {
-	return strings.TrimSuffix((&url.URL{Host: k.Host}).Hostname(), ".")
+	return strings.TrimSuffix((&url.URL{Host: k.Site()}).Hostname(), ".")
 }
 
 // Scheme returns "http" or "https".
@@ -40,7 +46,7 @@ func (k Key) Scheme() string {
 
 // Clone returns a key that keeps no request's memory alive.
 func (k Key) Clone() Key {
-	k.Host = strings.Clone(k.Host)
+	k.Host, k.Forwarded = strings.Clone(k.Host), strings.Clone(k.Forwarded)
 	return k
 }
 
@@ -49,7 +55,7 @@ func (k Key) Clone() Key {
 type Cache struct {
 	sources *otter.Cache[Key, *Source]
 
-	// Hosts with a good copy have slots of their own, so made-up ones cannot starve them.
+	// Hosts with a good copy have slots of their own, so a flood of new ones cannot starve them.
 	newSlots, knownSlots chan struct{}
 }
 
@@ -84,7 +90,15 @@ func (c *Cache) Lookup(key Key) (*Source, bool) { return c.sources.GetIfPresent(
 // All returns every host's Source, in no order.
 func (c *Cache) All() iter.Seq2[Key, *Source] { return c.sources.All() }
 
-func (c *Cache) reweigh(s *Source) { c.sources.Set(s.key, s) }
+// reweigh accounts for a new copy, unless s has been dropped and replaced meanwhile.
+func (c *Cache) reweigh(s *Source) {
+	c.sources.Compute(s.key, func(held *Source, found bool) (*Source, otter.ComputeOp) {
+		if found && held != s {
+			return held, otter.CancelOp
+		}
+		return s, otter.WriteOp
+	})
+}
 
 // admit runs a fetch once a slot is free.
 func (c *Cache) admit(ctx context.Context, previous *Copy, fetch func(context.Context) Answer) Answer {

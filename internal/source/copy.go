@@ -58,6 +58,7 @@ type Copy struct {
 
 	// The last attempt.
 	Checked time.Time
+	Loaded  time.Time // of the configuration that made it
 	Result  Result
 	Problem string
 	Reply   Reply
@@ -76,8 +77,9 @@ type Review struct {
 }
 
 // after returns the copy that follows c, given a fetch that began at the given time.
-func (c Copy) after(a Answer, began time.Time) *Copy {
-	c.Checked, c.Result, c.Problem, c.Reply = began, a.Result, a.Problem, a.Reply
+func (c Copy) after(a Answer, began, loaded time.Time) *Copy {
+	c.Checked, c.Loaded = began, loaded
+	c.Result, c.Problem, c.Reply = a.Result, a.Problem, a.Reply
 	if a.Result != Failed {
 		c.Body, c.Redirects, c.Fetched, c.sum = a.Body, a.Redirects, began, digest(a.Body)
 	}

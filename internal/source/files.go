@@ -74,13 +74,13 @@ func NewFiles() *Files {
 	})}
 }
 
-// Published returns the file that a policy makes of a copy.
-func (fs *Files) Published(c *Copy, p *policy.Policy) *File {
-	key := fileKey{origin: c.sum, block: p.Block.ID()}
+// Published returns the file that a copy becomes under a Blocklist.
+func (fs *Files) Published(c *Copy, block policy.Blocklist) *File {
+	key := fileKey{origin: c.sum, block: block.ID()}
 	if f, ok := fs.parsed.GetIfPresent(key); ok {
 		return f
 	}
-	f, _ := fs.load(key, func() ([]byte, bool) { return p.Publish(c.Body), true })
+	f, _ := fs.load(key, func() ([]byte, bool) { return block.Publish(c.Body), true })
 	return f
 }
 

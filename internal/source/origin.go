@@ -1,17 +1,14 @@
 package source
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"github.com/caddyrobots/caddy-robots/internal/coding"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -22,9 +19,6 @@ const (
 	// remoteAddr is reserved for documentation. A client's own address might
 	// be blocked, and its 403 would then stand for everyone.
 	remoteAddr = "192.0.2.1:0"
-
-	// statusCanceled is what Caddy writes for a request whose context ends.
-	statusCanceled = 499
 )
 
 // An Origin fetches one host's robots.txt from a handler, as a crawler would get it.
@@ -33,11 +27,14 @@ type Origin struct {
 	Key       Key
 	TLS       *tls.ConnectionState // nil for plain HTTP
 	LocalAddr net.Addr
+
+	// Names reports whether the handler has a site for a host by name, not as a catch-all.
+	Names func(host string) bool
 }
 
 // Fetch gets the file.
 func (o Origin) Fetch(ctx context.Context) Answer {
-	target := &url.URL{Scheme: o.Key.Scheme(), Host: o.Key.Host, Path: "/robots.txt"}
+	target := &url.URL{Scheme: o.Key.Scheme(), Host: o.Key.Site(), Path: "/robots.txt"}
 	var first Reply
 	var redirects []string
 	elsewhere := func(why string) Answer {
@@ -49,12 +46,11 @@ func (o Origin) Fetch(ctx context.Context) Answer {
 		if hops == 0 {
 			first = last
 		}
-		// No site answered for that name, or a catch-all one knows nothing of it.
-		if target.Host != o.Key.Host && rec.err == nil && (rec.status == 0 || rec.status/100 == 4 && !isTransient(rec.status)) {
+		if target.Host != o.Key.Site() && rec.err == nil && (rec.status == 0 || rec.status/100 == 4 && !isTransient(rec.status)) {
 			return elsewhere(fmt.Sprintf("redirects to %.200q, which this server does not serve", target))
 		}
 		if rec.status/100 != 3 {
-			answer := judge(ctx, rec)
+			answer := rec.answer(ctx)
 			answer.Redirects, answer.Reply = redirects, last
 			return answer
 		}
@@ -75,17 +71,20 @@ func (o Origin) Fetch(ctx context.Context) Answer {
 	}
 }
 
-// serves reports whether a URL may be one of this server's.
+// serves reports whether a URL is one of this server's. A catch-all site would
+// answer for any name, with a file that may be no part of what crawlers read.
 func (o Origin) serves(u *url.URL) bool {
 	if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
 		return false
 	}
-	port := ":" + u.Port()
-	return port == ":" || port == ":80" || port == ":443" || strings.HasSuffix(o.Key.Host, port) ||
-		o.LocalAddr != nil && strings.HasSuffix(o.LocalAddr.String(), port)
+	if port := ":" + u.Port(); port != ":" && port != ":80" && port != ":443" {
+		return strings.HasSuffix(o.Key.Site(), port) || o.LocalAddr != nil && strings.HasSuffix(o.LocalAddr.String(), port)
+	}
+	host := strings.ToLower(u.Hostname())
+	return strings.TrimPrefix(host, "www.") == strings.TrimPrefix(o.Key.Hostname(), "www.") || o.Names(host)
 }
 
-func (o Origin) get(ctx context.Context, target *url.URL) (rec *recorder) {
+func (o Origin) get(ctx context.Context, target *url.URL) *recorder {
 	if o.LocalAddr != nil {
 		ctx = context.WithValue(ctx, http.LocalAddrContextKey, o.LocalAddr)
 	}
@@ -102,62 +101,12 @@ func (o Origin) get(ctx context.Context, target *url.URL) (rec *recorder) {
 	if (target.Scheme == "https") != (o.TLS != nil) {
 		req.Header.Set("X-Forwarded-Proto", target.Scheme)
 	}
-	rec = &recorder{header: http.Header{}}
-	defer func() {
-		// A proxy aborts with a panic when its upstream breaks, or when we stop reading.
-		if cause := recover(); cause != nil && !rec.full {
-			rec.err = errCutOff
-			if err, _ := cause.(error); !errors.Is(err, http.ErrAbortHandler) {
-				rec.err = fmt.Errorf("a handler panicked: %v", cause)
-			}
-		}
-	}()
-	o.Handler.ServeHTTP(rec, req.WithContext(ctx))
-	return rec
-}
-
-func isTransient(status int) bool {
-	return status >= 500 || status == http.StatusTooManyRequests || status == statusCanceled
-}
-
-// judge turns a final response into an Answer (RFC 9309, section 2.3.1).
-func judge(ctx context.Context, rec *recorder) Answer {
-	answered := fmt.Sprintf("/robots.txt answered %d", rec.status)
-	switch {
-	case ctx.Err() != nil:
-		return Answer{Problem: "/robots.txt did not arrive in time"}
-	case isTransient(rec.status):
-		return Answer{Problem: answered}
-	case rec.status == http.StatusUnauthorized || rec.status == http.StatusForbidden:
-		return Answer{Result: Forbidden, Problem: answered + `; open it to everyone, or give the rules with the "file" option`}
-	case rec.status >= 400:
-		return Answer{Result: Missing}
+	if o.Key.Forwarded != "" && target.Hostname() == o.Key.Hostname() {
+		req.Host = o.Key.Host
+		req.Header.Set("X-Forwarded-Host", target.Host)
 	}
-	body, err := rec.decoded()
-	if err != nil {
-		return Answer{Problem: "/robots.txt could not be read: " + err.Error()}
+	if req.Host == "" {
+		req.Proto, req.ProtoMinor = "HTTP/1.0", 0 // as the client was, since HTTP/1.1 needs a Host
 	}
-	return Answer{Result: Found, Body: body}
-}
-
-var errCutOff = errors.New("its body was cut off")
-
-// decoded returns the whole body, or as much as MaxBody allows.
-func (rec *recorder) decoded() ([]byte, error) {
-	c := coding.Of(rec.header)
-	switch {
-	case rec.err != nil:
-		return nil, rec.err
-	case rec.isShort():
-		return nil, errCutOff
-	case !c.Known():
-		return nil, fmt.Errorf("its Content-Encoding %.40q is not supported", c)
-	case len(rec.data) == 0:
-		return nil, nil
-	}
-	var out capped
-	if err := c.Decode(&out, bytes.NewReader(rec.data)); err != nil && !out.full {
-		return nil, fmt.Errorf("decoding %s: %w", c, err)
-	}
-	return bytes.Clone(out.data), nil
+	return record(o.Handler, req.WithContext(ctx))
 }

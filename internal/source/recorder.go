@@ -1,12 +1,41 @@
 package source
 
 import (
+	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
+
+	"github.com/caddyrobots/caddy-robots/internal/coding"
 )
 
-var errFull = errors.New("robots.txt is over the size limit")
+// statusCanceled is what Caddy writes for a request whose context ends.
+const statusCanceled = 499
+
+var (
+	errFull   = errors.New("robots.txt is over the size limit")
+	errCutOff = errors.New("its body was cut off")
+)
+
+// Ask returns the answer that a handler gives to one request. It follows no redirect.
+func Ask(h http.Handler, req *http.Request) Answer { return record(h, req).answer(req.Context()) }
+
+func record(h http.Handler, req *http.Request) (rec *recorder) {
+	rec = &recorder{header: http.Header{}}
+	defer func() {
+		// A proxy aborts with a panic when its upstream breaks, or when we stop reading.
+		if cause := recover(); cause != nil && !rec.full {
+			rec.err = errCutOff
+			if err, _ := cause.(error); !errors.Is(err, http.ErrAbortHandler) {
+				rec.err = fmt.Errorf("a handler panicked: %v", cause)
+			}
+		}
+	}()
+	h.ServeHTTP(rec, req)
+	return rec
+}
 
 // capped keeps the first MaxBody bytes, and fails after them.
 type capped struct {
@@ -52,4 +81,48 @@ func (rec *recorder) Flush() {}
 func (rec *recorder) isShort() bool {
 	length, err := strconv.Atoi(rec.header.Get("Content-Length"))
 	return err == nil && len(rec.data) < length && !rec.full
+}
+
+func isTransient(status int) bool {
+	return status >= 500 || status == http.StatusTooManyRequests || status == statusCanceled
+}
+
+// answer judges a final response (RFC 9309, section 2.3.1).
+func (rec *recorder) answer(ctx context.Context) Answer {
+	answered := fmt.Sprintf("/robots.txt answered %d", rec.status)
+	switch {
+	case ctx.Err() != nil:
+		return Answer{Problem: "/robots.txt did not arrive in time"}
+	case isTransient(rec.status):
+		return Answer{Problem: answered}
+	case rec.status == http.StatusUnauthorized || rec.status == http.StatusForbidden:
+		return Answer{Result: Forbidden, Problem: answered + `; open it to everyone, or give the rules with the "file" option`}
+	case rec.status >= http.StatusMultipleChoices:
+		return Answer{Result: Missing}
+	}
+	body, err := rec.decoded()
+	if err != nil {
+		return Answer{Problem: "/robots.txt could not be read: " + err.Error()}
+	}
+	return Answer{Result: Found, Body: body}
+}
+
+// decoded returns the whole body, or as much as MaxBody allows.
+func (rec *recorder) decoded() ([]byte, error) {
+	c := coding.Of(rec.header)
+	switch {
+	case rec.err != nil:
+		return nil, rec.err
+	case rec.isShort():
+		return nil, errCutOff
+	case !c.Known():
+		return nil, fmt.Errorf("its Content-Encoding %.40q is not supported", c)
+	case len(rec.data) == 0:
+		return nil, nil
+	}
+	var out capped
+	if err := c.Decode(&out, bytes.NewReader(rec.data)); err != nil && !out.full {
+		return nil, fmt.Errorf("decoding %s: %w", c, err)
+	}
+	return bytes.Clone(out.data), nil
 }

@@ -26,7 +26,7 @@ type Source struct {
 	mu       sync.Mutex
 	copy     *Copy
 	used     time.Time
-	expires  time.Time // when a client's own fetch last made, or will make, the copy due
+	expires  time.Time // a fetch that begins after this is wanted, from then on
 	failures int
 	flight   *flight
 }
@@ -40,22 +40,25 @@ type flight struct {
 // Freshness says how long a copy is good for.
 type Freshness struct {
 	MaxAge time.Duration
-	Since  time.Time // older copies are due, since a reload may have changed the origin
+	// Loaded is when the asker's configuration was. A copy that an earlier one
+	// fetched is due, since a reload may have changed the origin.
+	Loaded time.Time
 }
 
 // A Fetcher gets a Source's file. A Source keeps none beyond one fetch,
 // so that it can outlive a configuration.
 type Fetcher struct {
-	Fetch func(context.Context) Answer
+	Loaded time.Time // see Freshness
+	Fetch  func(context.Context) Answer
 	// Review is called after each fetch, and may set next.Review.
 	Review func(previous, next *Copy)
 }
 
 // New returns a Source that starts with the given answer, outside any Cache.
-func New(first Answer, review func(previous, next *Copy)) *Source {
+func New(first Answer, f Fetcher) *Source {
 	var none Copy
-	s := &Source{copy: none.after(first, time.Now())}
-	review(&none, s.copy)
+	s := &Source{copy: none.after(first, time.Now(), f.Loaded)}
+	f.Review(&none, s.copy)
 	return s
 }
 
@@ -71,7 +74,7 @@ func (s *Source) Current(f Freshness) (c *Copy, due bool) {
 		maxAge = min(minBackOff<<min(s.failures-1, 10), maxBackOff, max(8*f.MaxAge, minBackOff))
 	}
 	expired := !c.Checked.After(s.expires) && !now.Before(s.expires)
-	return c, expired || c.Checked.Before(f.Since) || now.Sub(c.Checked) > maxAge
+	return c, expired || c.Loaded.Before(f.Loaded) || now.Sub(c.Checked) > maxAge
 }
 
 // Peek returns the copy, and when a request last used it.
@@ -130,7 +133,7 @@ func (s *Source) fly(current *flight, previous *Copy, f Fetcher) {
 	} else {
 		answer = s.cache.admit(ctx, previous, f.Fetch)
 	}
-	next := previous.after(answer, current.began)
+	next := previous.after(answer, current.began, f.Loaded)
 	if answer.Result == Failed {
 		next.Checked = time.Now() // a slow failure must not use up its own back-off
 	}
@@ -138,8 +141,9 @@ func (s *Source) fly(current *flight, previous *Copy, f Fetcher) {
 
 	s.mu.Lock()
 	s.copy, s.flight = next, nil
-	s.failures++
-	if answer.Result != Failed {
+	if answer.Result == Failed {
+		s.failures++
+	} else {
 		s.failures = 0
 	}
 	s.mu.Unlock()
