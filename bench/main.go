@@ -1,0 +1,104 @@
+// Command bench compares caddy-robots with its peers, and prints the tables of
+// docs/performance.md. Run it from the repository's root:
+//
+//	ROBOTS_CORPUS=/path/to/data go -C bench run .
+//
+// It fails when a side does not do its work, and never for a missed target.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A session is one run's settings and results.
+type session struct {
+	ctx    context.Context
+	rounds int
+	slice  time.Duration // how long one side works in one round, in process
+
+	servers *servers // started by the first benchmark that needs them
+	report  report
+}
+
+// A benchmark adds one or more rows to the session's report.
+type benchmark struct {
+	name string
+	run  func(*session) error
+}
+
+var benchmarks = []benchmark{
+	{"person", benchPerson},
+	{"refusal", benchRefusal},
+	{"page", benchPage},
+	{"identify", benchIdentify},
+	{"identify-corpus", benchIdentifyCorpus},
+	{"parse", benchParse},
+	{"match", benchMatch},
+	{"filter", benchFilter},
+	{"page-growth", benchPageGrowth},
+	{"rule-growth", benchRuleGrowth},
+	{"log-growth", benchLogGrowth},
+	{"wildcards", benchWildcards},
+}
+
+// errSkipped marks a benchmark that lacks a program or data.
+var errSkipped = errors.New("skipped")
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	var names []string
+	for _, b := range benchmarks {
+		names = append(names, b.name)
+	}
+	rows := flag.String("rows", strings.Join(names, ","), "the benchmarks to run, with commas between")
+	rounds := flag.Int("rounds", 21, "how many times each side is measured")
+	quick := flag.Bool("quick", false, "run one short round: enough for the checks, but not for the figures")
+	flag.Parse()
+
+	chosen := strings.Split(*rows, ",")
+	for _, name := range chosen {
+		if !slices.Contains(names, name) || flag.NArg() > 0 {
+			return fmt.Errorf("write -rows with some of %s", strings.Join(names, ","))
+		}
+	}
+	if *rounds < 1 {
+		return errors.New("-rounds must be at least 1")
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	s := &session{ctx: ctx, rounds: *rounds, slice: 100 * time.Millisecond}
+	if *quick {
+		s.rounds, s.slice, s.report.unjudged = 1, 20*time.Millisecond, true
+	}
+	defer func() { s.servers.stop() }()
+
+	for _, b := range benchmarks {
+		if !slices.Contains(chosen, b.name) {
+			continue
+		}
+		fmt.Fprintln(os.Stderr, "running", b.name)
+		if err := b.run(s); errors.Is(err, errSkipped) {
+			s.report.skipped = append(s.report.skipped, fmt.Sprintf("`%s` was %v.", b.name, err))
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", b.name, err)
+		}
+	}
+	fmt.Print(s.report.markdown(s.rounds))
+	return nil
+}
