@@ -88,7 +88,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	err := directive.readBlock(options{
 		"mode":              once(word(&h.Mode)),
 		"file":              once(word(&h.File)),
-		"rules":             once(word(&h.Rules)),
+		"rules":             once(h.readRules),
 		"refresh":           once(duration(&h.Refresh)),
 		"ignore_case":       toggle(&h.IgnoreCase),
 		"grace":             once(h.readGrace),
@@ -112,6 +112,14 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		return directive.find(wrong).wrap(err)
 	}
 	return err
+}
+
+func (h *Handler) readRules(s *statement) error {
+	// Caddy reads "<<TXT " as a word, and the rules below it as options.
+	if len(s.args) > 0 && strings.HasPrefix(s.args[0], "<<") {
+		return fmt.Errorf("nothing may follow %s on its line, not even a space", s.args[0])
+	}
+	return word(&h.Rules)(s)
 }
 
 func (h *Handler) readGrace(s *statement) error {

@@ -76,6 +76,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{"file a\nrules b", "4", "keep one"},
 		{"file my robots.txt", "3", "quote a value"},
 		{`file ""`, "3", "it takes one value"},
+		{"rules <<TXT \nUser-agent: *\nTXT", "3", "not even a space"},
 		{"refresh 60", "3", "such as 30s"},
 		{"grace -1h", "3", "above zero"},
 		{"vary on", "3", "it takes no value"},

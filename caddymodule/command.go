@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -58,6 +59,9 @@ func readHTTPApp(config string) (*caddyhttp.App, error) {
 	data, err := os.ReadFile(config)
 	if err != nil {
 		return nil, err
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, fmt.Errorf("%s is empty", config)
 	}
 	if !json.Valid(data) && !strings.HasSuffix(config, ".json") {
 		if data, _, err = caddyconfig.GetAdapter("caddyfile").Adapt(data, map[string]any{"filename": config}); err != nil {
