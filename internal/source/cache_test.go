@@ -107,7 +107,9 @@ func TestSchedule(t *testing.T) {
 					}
 					time.Sleep(10 * time.Millisecond)
 				}
-				time.Sleep(Timeout)
+				time.Sleep(Timeout) // for the last fetch to end
+				mu.Lock()
+				defer mu.Unlock()
 				if got := fmt.Sprint(seconds); got != tt.want {
 					t.Errorf("got %s, want %s", got, tt.want)
 				}
