@@ -82,3 +82,28 @@ func TestWgetIsRefusedOnlyWhenItDisobeys(t *testing.T) {
 		}
 	}
 }
+
+func TestReplayReadsWhatNginxAndCaddyWrite(t *testing.T) {
+	t.Parallel()
+	nginx, site := program(t, "nginx", "nginx-light"), newEndpoint(t)
+	dir := folder(t, map[string]string{
+		"robots.txt": noPrivate,
+		"nginx.conf": `daemon off; master_process off; pid nginx.pid; events {}
+			http { access_log nginx.log; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+			server { listen ` + site.addr + `; return 200 ok; } }`,
+	})
+	server := spawn(t, exec.Command(nginx, "-p", dir, "-c", "nginx.conf", "-e", "stderr"))
+	waitListening(t, site.addr)
+	c := setup{dir: dir}.start(t, "http://:PORT {\nlog {\noutput file caddy.log\n}\nreverse_proxy "+site.addr+"\n}")
+	for _, agent := range []string{browser, "", gooru, `FooBot/1.0 ("ż\")`} {
+		c.get(agent, "/private/a%20b?q=1").is(200)
+		c.get(agent, "/").is(200)
+	}
+	c.stop()
+	server.stop()
+	for _, log := range []string{"nginx.log", "caddy.log"} {
+		if out, _ := run(t, dir, "robots", "replay", "--robots", "robots.txt", log); !strings.Contains(out, "2 of 8 requests") {
+			t.Errorf("%s:\n%s", log, out)
+		}
+	}
+}
