@@ -100,7 +100,7 @@ func readLine(number int, text string) Line {
 	}
 	l.field, l.Value, l.hasColon = trim(field), trim(value), hasColon
 	for _, sp := range spellings {
-		if len(l.field) >= len(sp.text) && strings.EqualFold(l.field[:len(sp.text)], sp.text) {
+		if l.field == sp.text || len(l.field) >= len(sp.text) && strings.EqualFold(l.field[:len(sp.text)], sp.text) {
 			l.Key = sp.key
 			break
 		}

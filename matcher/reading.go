@@ -14,6 +14,7 @@ const maxDelay = 365 * 24 * time.Hour
 type reading struct {
 	records []*record
 	byName  map[string][]*record
+	block   []entry // where the next entries go
 	rules   int
 	classic bool
 	fold    bool
@@ -70,15 +71,24 @@ func (rd *reading) addRule(rec *record, l *Line) {
 		p = Pattern{prefix: escaperFor(rd.fold).escape(l.Value)}
 	}
 	rd.rules++
-	rec.add(l, p, false)
+	rd.add(rec, newEntry(l, p, false))
 	if l.Key != Allow {
 		return
 	}
 	dir := strings.LastIndexByte(l.Value, '/') + 1
 	if dir > 0 && strings.HasPrefix(l.Value[dir:], "index.htm") {
 		p, _ = NewPattern(l.Value[:dir]+"$", rd.fold)
-		rec.add(l, p, true)
+		rd.add(rec, newEntry(l, p, true))
 	}
+}
+
+// add allocates entries in blocks, which grow with the file.
+func (rd *reading) add(rec *record, e entry) {
+	if len(rd.block) == cap(rd.block) {
+		rd.block = make([]entry, 0, min(2+rd.rules/2, 1024))
+	}
+	rd.block = append(rd.block, e)
+	rec.entries = append(rec.entries, &rd.block[len(rd.block)-1])
 }
 
 // named returns the records that bind a name in the given dialect.

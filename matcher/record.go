@@ -31,15 +31,15 @@ type entry struct {
 	googleOnly bool
 }
 
-func (rec *record) add(l *Line, p Pattern, googleOnly bool) {
-	e := &entry{
+func newEntry(l *Line, p Pattern, googleOnly bool) entry {
+	e := entry{
 		Pattern: p, written: l.Value, line: int32(l.Number), rank: int32(2 * p.length()),
 		allow: l.Key == Allow, googleOnly: googleOnly,
 	}
 	if e.allow {
 		e.rank++ // Allow wins a tie
 	}
-	rec.entries = append(rec.entries, e)
+	return e
 }
 
 // index sorts and links the entries, so that those whose prefix starts a given

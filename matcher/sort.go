@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	minRadixEntries = 48 // fewer do not repay the counting
+	minRadixEntries = 24 // fewer do not repay the counting
 	maxRadixDepth   = 64 // bounds the recursion
 )
 
