@@ -50,7 +50,7 @@ func filtering(size int, pages ...[]byte) job {
 	}
 }
 
-func benchFilter(s *session) error {
+func benchFilter(s *suite) error {
 	pages, err := realPages()
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func benchFilter(s *session) error {
 	})
 }
 
-func benchPageGrowth(s *session) error {
+func benchPageGrowth(s *suite) error {
 	sized := func(size int) job {
 		page, stripped := newPage(size)
 		return filtering(len(stripped), page)

@@ -27,7 +27,7 @@ type rival struct {
 	load   *load
 }
 
-func benchPerson(s *session) error {
+func benchPerson(s *suite) error {
 	via := func(to listener) *load {
 		return &load{to: to, path: smallPath, header: chrome, status: http.StatusOK, body: smallPage}
 	}
@@ -36,7 +36,7 @@ func benchPerson(s *session) error {
 		rival{"A person through a `header_regexp` of 166 names instead", 0, via(regexpProxy)})
 }
 
-func benchRefusal(s *session) error {
+func benchRefusal(s *suite) error {
 	group := matcher.Parse(usualSite.robots).For(agent)
 	path := usualSite.urls[slices.IndexFunc(usualSite.urls, func(url string) bool { return !group.Match(url).Allowed })]
 	rule := group.Match(path).Rule
@@ -49,7 +49,7 @@ func benchRefusal(s *session) error {
 		rival{"A refusal by that `header_regexp` instead", 0, via(regexpProxy, nil)})
 }
 
-func benchPage(s *session) error {
+func benchPage(s *suite) error {
 	via := func(to listener, body []byte) *load {
 		return &load{to: to, path: largePath, header: gptbot, status: http.StatusOK, body: body}
 	}
@@ -58,7 +58,7 @@ func benchPage(s *session) error {
 }
 
 // race adds a row for each rival, with its request rate over the baseline's.
-func (s *session) race(beside string, baseline *load, rivals ...rival) error {
+func (s *suite) race(beside string, baseline *load, rivals ...rival) error {
 	if err := s.startServers(); err != nil {
 		return err
 	}

@@ -25,11 +25,11 @@ var browsers = []string{
 	"Mozilla/5.0 (X11; Linux x86_64; rv:143.0) Gecko/20100101 Firefox/143.0",
 }
 
-func benchIdentify(s *session) error {
+func benchIdentify(s *suite) error {
 	return compareIdentifying(s, "Identifying a current browser, uncached", 2, browsers, 0)
 }
 
-func benchIdentifyCorpus(s *session) error {
+func benchIdentifyCorpus(s *suite) error {
 	headers, err := realBrowsers()
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func benchIdentifyCorpus(s *session) error {
 }
 
 // compareIdentifying fails if either side finds more than maxBots in the headers.
-func compareIdentifying(s *session, work string, target float64, headers []string, maxBots int) error {
+func compareIdentifying(s *suite, work string, target float64, headers []string, maxBots int) error {
 	identifying := func(isBot func(header string) bool) job {
 		return func() error {
 			bots := 0

@@ -19,8 +19,8 @@ import (
 	"time"
 )
 
-// A session is one run's settings and results.
-type session struct {
+// A suite is one run's settings and results.
+type suite struct {
 	ctx    context.Context
 	rounds int
 	slice  time.Duration // how long one side works in one round, in process
@@ -29,10 +29,10 @@ type session struct {
 	report  report
 }
 
-// A benchmark adds one or more rows to the session's report.
+// A benchmark adds one or more rows to the suite's report.
 type benchmark struct {
 	name string
-	run  func(*session) error
+	run  func(*suite) error
 }
 
 var benchmarks = []benchmark{
@@ -82,7 +82,7 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	s := &session{ctx: ctx, rounds: *rounds, slice: 100 * time.Millisecond}
+	s := &suite{ctx: ctx, rounds: *rounds, slice: 100 * time.Millisecond}
 	if *quick {
 		s.rounds, s.slice, s.report.unjudged = 1, 20*time.Millisecond, true
 	}

@@ -29,7 +29,7 @@ func (s series) quantile(q float64) float64 {
 }
 
 // interleave measures each side once a round, and lets each go first in turn.
-func (s *session) interleave(sides int, measure func(side int) error) error {
+func (s *suite) interleave(sides int, measure func(side int) error) error {
 	for round := range s.rounds {
 		for i := range sides {
 			if err := s.ctx.Err(); err != nil {
@@ -47,7 +47,7 @@ func (s *session) interleave(sides int, measure func(side int) error) error {
 type job func() error
 
 // time returns the seconds that one call of each job takes.
-func (s *session) time(jobs ...job) ([]series, error) {
+func (s *suite) time(jobs ...job) ([]series, error) {
 	seconds := make([]series, len(jobs))
 	err := s.interleave(len(jobs), func(side int) error {
 		runtime.GC() // so that no side pays for another's garbage
@@ -73,7 +73,7 @@ type contest struct {
 }
 
 // compare adds a row that says how many times faster we are.
-func (s *session) compare(c contest) error {
+func (s *suite) compare(c contest) error {
 	seconds, err := s.time(c.ours, c.peer)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (s *session) compare(c contest) error {
 }
 
 // grow adds a row that says how many times longer the larger job takes.
-func (s *session) grow(work string, items int, usual, tenfold job) error {
+func (s *suite) grow(work string, items int, usual, tenfold job) error {
 	seconds, err := s.time(usual, tenfold)
 	if err != nil {
 		return err

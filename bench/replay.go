@@ -42,7 +42,7 @@ func replaying(s site, lines int) job {
 	}
 }
 
-func benchLogGrowth(s *session) error {
+func benchLogGrowth(s *suite) error {
 	site := newSite(usualRules)
 	return s.grow("Replaying a log, 50,000 to 500,000 lines", 1, replaying(site, 50_000), replaying(site, 500_000))
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A report is what a session prints.
+// A report is what a suite prints.
 type report struct {
 	speeds   []speedRow
 	growth   []growthRow

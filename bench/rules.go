@@ -29,7 +29,7 @@ func parsing(s site, rules int) job {
 	}
 }
 
-func benchParse(s *session) error {
+func benchParse(s *suite) error {
 	site := newSite(manyRules)
 	allowed := matcher.Parse(site.robots).For(agent).Match(site.urls[0]).Allowed
 	return s.compare(contest{
@@ -71,7 +71,7 @@ func matching(s site) (ours, peer job, err error) {
 		judging(func(url string) bool { return theirs.TestAgent(url, agentName) }), nil
 }
 
-func benchMatch(s *session) error {
+func benchMatch(s *suite) error {
 	compare := func(work string, rules int, target float64) error {
 		site := newSite(rules)
 		ours, peer, err := matching(site)
@@ -86,7 +86,7 @@ func benchMatch(s *session) error {
 	return compare("Matching, 14,000 rules with 10% wildcards", manyRules, 20)
 }
 
-func benchRuleGrowth(s *session) error {
+func benchRuleGrowth(s *suite) error {
 	few, many := newSite(manyRules/10), newSite(manyRules)
 	if err := s.grow("Parsing, 1,400 to 14,000 rules", 1, parsing(few, manyRules/10), parsing(many, manyRules)); err != nil {
 		return err
@@ -101,7 +101,7 @@ func benchRuleGrowth(s *session) error {
 
 // benchWildcards times the input that makes a backtracking matcher hang: each
 // part of the pattern fits nearly everywhere, and the last fits only at the end.
-func benchWildcards(s *session) error {
+func benchWildcards(s *suite) error {
 	const limit = 0.010
 	group := matcher.Parse([]byte("User-agent: *\nDisallow: /" + strings.Repeat("*a", 49) + "*aaaab")).For(agent)
 	run := "/" + strings.Repeat("a", matcher.MaxPath-2)

@@ -18,7 +18,7 @@ type servers struct {
 }
 
 // startServers does nothing if they are running.
-func (s *session) startServers() error {
+func (s *suite) startServers() error {
 	if s.servers != nil {
 		return nil
 	}
