@@ -60,7 +60,7 @@ func (s *site) record(r *http.Request, rec *record, uri string) {
 		return
 	}
 	// If a flood has used up the log's allowance, the next refusal tries again.
-	if t := s.refusals.add(s.sourceName(), rec); !t.logged.Load() && !t.logged.Swap(true) {
+	if t := s.refusals.add(s, rec); !t.logged.Load() && !t.logged.Swap(true) {
 		t.logged.Store(s.logRefusal(r, rec, uri))
 	}
 }

@@ -25,6 +25,8 @@ type tallyKey struct {
 	client  string
 	cause   policy.Cause
 	line    int
+
+	observed bool // so the first real refusal is logged too, and counted apart
 }
 
 type tally struct {
@@ -38,8 +40,8 @@ func newRefusals() *refusals {
 }
 
 // add counts a refusal, and returns its tally.
-func (rs *refusals) add(sourceName string, rec *record) *tally {
-	key := tallyKey{sourceName, rec.host, rec.version, rec.Client.Name, rec.Cause, rec.Line()}
+func (rs *refusals) add(s *site, rec *record) *tally {
+	key := tallyKey{s.sourceName(), rec.host, rec.version, rec.Client.Name, rec.Cause, rec.Line(), s.policy.Observe}
 	t, ok := rs.tallies.GetIfPresent(key)
 	if !ok {
 		key.host, key.client = key.host.Clone(), strings.Clone(key.client)

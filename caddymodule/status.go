@@ -56,6 +56,7 @@ type refusalStatus struct {
 	Rule     string `json:"rule,omitempty"`
 	Count    int64  `json:"count"`
 	Outdated bool   `json:"outdated,omitempty"` // the line is an earlier file's
+	Observed bool   `json:"observed,omitempty"` // in observe mode, so the client was served
 }
 
 func serveStatus(w http.ResponseWriter, r *http.Request) error {
@@ -111,7 +112,7 @@ func (h holding) status(tallies map[tallyKey]*tally) hostStatus {
 	for key, t := range tallies {
 		st.Refusals = append(st.Refusals, refusalStatus{
 			Client: t.client, Category: t.category, Action: t.action, Cause: key.cause.String(),
-			Line: key.line, Rule: t.rule, Count: t.count.Load(), Outdated: key.version != c.Review.Version,
+			Line: key.line, Rule: t.rule, Count: t.count.Load(), Outdated: key.version != c.Review.Version, Observed: key.observed,
 		})
 	}
 	slices.SortFunc(st.Refusals, func(a, b refusalStatus) int {

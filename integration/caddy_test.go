@@ -118,6 +118,7 @@ type hostStatus struct {
 type refusalStatus struct {
 	Client, Rule string
 	Line, Count  int
+	Observed     bool
 }
 
 func (c *caddy) status() []hostStatus {

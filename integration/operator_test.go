@@ -48,6 +48,26 @@ func TestRefusalsDoNotFloodTheLogOrTheLabels(t *testing.T) {
 	c.wantMetric(`caddy_robots_requests_total{action="refuse",category="other",client="uncatalogued"}`, 1000)
 }
 
+func TestRealRefusalsAreLoggedAndCountedApartFromObservedOnes(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	c := front(t, "mode observe", o)
+	c.get(gooru, "/private/").is(200)
+	c.get(gooru, "/private/").is(200)
+	c.reload(proxySite("", o))
+	c.get(gooru, "/private/").is(403)
+
+	c.wantLog(1, `"would have refused a client`)
+	c.wantLog(1, `"refused a client`)
+	want := []refusalStatus{
+		{Client: "Gooru-WebSpider", Rule: "Disallow: /private/", Line: 2, Count: 2, Observed: true},
+		{Client: "Gooru-WebSpider", Rule: "Disallow: /private/", Line: 2, Count: 1},
+	}
+	if got := c.status()[0].Refusals; !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 func TestClientTextStaysText(t *testing.T) {
 	t.Parallel()
 	c := start(t, "http://:PORT {\nrobots {\n"+inlineRules+"\n}\nrespond {http.robots.client}\n}")
@@ -106,7 +126,7 @@ func TestStatusAndGauges(t *testing.T) {
 	}
 	a, b := hosts[0], hosts[1]
 	got := fmt.Sprintln(a.Host, a.Source, a.Result, a.Rules, *a.AgeSeconds >= 0.2, a.LastError, a.Diagnostics, a.Refusals, b.Host, b.Source, b.Refusals)
-	want := "a.test origin failed 2 true /robots.txt answered 500 [{3}] [{Gooru-WebSpider Disallow: /private/ 2 2}] b.test rules [{Gooru-WebSpider Disallow: /private/ 2 1}]\n"
+	want := "a.test origin failed 2 true /robots.txt answered 500 [{3}] [{Gooru-WebSpider Disallow: /private/ 2 2 false}] b.test rules [{Gooru-WebSpider Disallow: /private/ 2 1 false}]\n"
 	if got != want {
 		t.Errorf("\n got %swant %s", got, want)
 	}
