@@ -85,8 +85,13 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	if len(directive.args) > 0 {
 		return directive.wrap(fmt.Errorf("unexpected %q; options go in a block, one to a line", directive.args[0]))
 	}
+	for _, s := range directive.block {
+		if name := s.token.Text; name == modeObserve || name == modeEnforce {
+			return s.wrap(fmt.Errorf(`unknown robots option %q; did you mean "mode %[1]s"?`, name))
+		}
+	}
 	err := directive.readBlock(options{
-		"mode":              once(word(&h.Mode)),
+		"mode":              once(h.readMode),
 		"file":              once(word(&h.File)),
 		"rules":             once(h.readRules),
 		"refresh":           once(duration(&h.Refresh)),
@@ -112,6 +117,14 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		return directive.find(wrong).wrap(err)
 	}
 	return err
+}
+
+func (h *Handler) readMode(s *statement) error {
+	if err := s.want(1, "one value, enforce or observe"); err != nil {
+		return err
+	}
+	h.Mode = s.args[0]
+	return nil
 }
 
 func (h *Handler) readRules(s *statement) error {

@@ -174,6 +174,12 @@ func (s Strip) compile(catalog *crawler.Catalog, alone bool) (policy.Strip, erro
 		}
 		return policy.Strip{}, nil
 	}
+	for _, name := range s.Families {
+		_, notFamily := htmlfilter.ParseFamilies(name)
+		if _, notWho := policy.ParseAudience(catalog, name); notFamily != nil && notWho == nil {
+			return policy.Strip{}, fmt.Errorf(`%q is not a marker family; clients go in a block, after "for" or "except"`, name)
+		}
+	}
 	strip := policy.Default().Strips[0]
 	var err error
 	if len(s.Families) > 0 {

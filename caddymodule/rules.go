@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -44,7 +46,11 @@ func (h *Handler) localRules() (*localRules, source.Answer, error) {
 	}
 	first := l.read()
 	if first.Result == source.Failed {
-		return nil, first, fmt.Errorf("file: %s", first.Problem)
+		problem := first.Problem
+		if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(l.name) {
+			problem += " (a relative path starts at the working directory, " + dir + ")"
+		}
+		return nil, first, fmt.Errorf("file: %s", problem)
 	}
 	return &l, first, nil
 }

@@ -16,7 +16,7 @@ func TestMistakesFailAtLoad(t *testing.T) {
 		want                []string
 	}{
 		{"a Caddyfile value", "Caddyfile", caddyfile("robots {\nmode obsrve\n}"), []string{"Caddyfile:3", "did you mean", "observe"}},
-		{"a missing file", "Caddyfile", caddyfile("robots {\nfile nowhere.txt\n}"), []string{"nowhere.txt", "no such file"}},
+		{"a missing file", "Caddyfile", caddyfile("robots {\nfile nowhere.txt\n}"), []string{"nowhere.txt", "no such file", "working directory"}},
 		{"a folder as the file", "Caddyfile", caddyfile("robots {\nfile .\n}"), []string{"folder"}},
 		{"a file as the matcher", "Caddyfile", caddyfile("robots /srv/robots.txt"), []string{"Caddyfile:2", "file /srv/robots.txt"}},
 		{"a name in the matcher", "Caddyfile", caddyfile("@m robot Gooogleboot\nrespond @m 403"), []string{"did you mean", "Googlebot"}},

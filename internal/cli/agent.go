@@ -29,6 +29,9 @@ func identify(p *policy.Policy, agent string) (client crawler.Client, notes []st
 		return e.Client(), nil
 	}
 	client = p.Identify(agent, http.MethodGet)
+	if _, err := crawler.ParseCategory(agent); err == nil {
+		return client, []string{fmt.Sprintf(`%q is a category, but was read as a header; "caddy robots crawlers %[1]s" lists its clients.`, agent)}
+	}
 	if client.Entry == nil && agent != "" && !strings.ContainsAny(agent, "/(") {
 		if near, ok := nearestClient(p.Catalog, agent); ok {
 			notes = []string{fmt.Sprintf("%q is not a catalogue name, so it was read as a header; did you mean %q?", agent, near)}

@@ -27,6 +27,7 @@ func TestExplain(t *testing.T) {
 		{"a header pasted with its field name", "User-Agent:GPTBot /private/", nil, 1, "Client GPTBot (crawler, ai-training)"},
 		{"a near miss gets a hint", "Googelbot /", nil, 0, `did you mean "Googlebot"?`},
 		{"so does a robots.txt name", "Gooru /", nil, 0, `did you mean "Gooru-WebSpider"?`},
+		{"a category is not a client", "ai-training /", nil, 0, "is a category"},
 		{"a usage token sends no requests", "Google-Extended /", nil, 0, "is a usage token"},
 		{"the * group", "GPTBot /", nil, 0, "Group * (line 1): no group names GPTBot"},
 		{"a fallback", "Gooru-WebSpider /private/", nil, 0, "Group Gooru (line 5): a fallback"},

@@ -65,6 +65,7 @@ func TestURLs(t *testing.T) {
 		{"a huge page cannot run", "preview", "/huge", 2, "too large"},
 		{"a missing page cannot run", "preview", "/status/404", 2, "no page to show"},
 		{"a page is judged where it ends up, with its header", "preview", "/moved", 0, "Effective noindex, nofollow"},
+		{"a page says that no rules were checked", "preview", "/moved", 0, "add --robots"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			out := call{args: tt.command + " " + site + tt.path, config: noindexArchive}.run(t)

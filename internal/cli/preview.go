@@ -93,6 +93,9 @@ func (a *app) preview(cmd *cobra.Command, flags previewFlags, args []string) err
 	r := previewResult{in.name, uri, identityOf(client), outcomeOf(&d), report}
 	if file.name == "" && !r.refused() {
 		r.Reason = "No robots.txt was given."
+		if isURL(args[0]) {
+			r.Notes = append(r.Notes, "No robots.txt was checked; add --robots to see whether this page is refused.")
+		}
 	}
 	if flags.raw {
 		return r.writeRaw(cmd, page)

@@ -23,6 +23,7 @@ func TestReplay(t *testing.T) {
 		{"logs add up", call{args: "--robots robots.txt access.log -", stdin: testLog}, 1, `"refused": 2,`},
 		{"a rotated, empty log is passed over", call{args: "--robots robots.txt empty access.log"}, 1, `"refused": 1,`},
 		{"the site's own rules will do", call{args: "access.log", config: ownRules}, 1, `"rules": "rules"`},
+		{"--robots says that it overrides them", call{args: "--robots robots.txt access.log", config: func(s *Site) { s.RulesName = "mended.txt" }}, 1, `enforces \"mended.txt\", not robots.txt`},
 		{"--host needs no config", call{args: "--robots robots.txt --host a.example access.log"}, 1, `"host": "a.example"`},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -42,16 +43,17 @@ func TestReplayThatCannotRunChangesNoFile(t *testing.T) {
 		{"every log is empty", "empty", "no requests"},
 		{"a log is missing", "access.log nope.log", `no file "nope.log"`},
 		{"a log is given twice", "access.log access.log", "twice"},
-		{"a log is unreadable", "--html page.html robots.txt", "no readable request"},
+		{"a log is unreadable", "--html empty robots.txt", "no readable request"},
 		{"the report is a log", "--html ./access.log access.log", "one of the inputs"},
 		{"the report is the rules", "--html robots.txt access.log", "one of the inputs"},
-		{"the report's name was left out", "--html access.log empty", "not a .html file"},
+		{"the report's name was left out", "--html access.log empty", "not an earlier report"},
+		{"the report is a page of the site", "--html page.html access.log", "not an earlier report"},
 		{"the report is a folder", "--html . access.log", "not a file"},
 		{"the report's folder is missing", "--html nope/r.html access.log", "no folder nope"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			call{args: "replay --robots robots.txt " + tt.args}.run(t).expectFailure(t, tt.want)
-			for name, want := range map[string]string{"access.log": testLog, "robots.txt": testRules, "page.html": testPage} {
+			for name, want := range map[string]string{"access.log": testLog, "robots.txt": testRules, "page.html": testPage, "empty": ""} {
 				if string(must(os.ReadFile(name))) != want {
 					t.Errorf("%s changed", name)
 				}
@@ -62,9 +64,12 @@ func TestReplayThatCannotRunChangesNoFile(t *testing.T) {
 
 func TestReplayReplacesAnEarlierReport(t *testing.T) {
 	enterFolder(t)
-	call{args: "replay --robots robots.txt --html page.html access.log"}.run(t).expect(t, statusFound, "GPTBot")
-	if page := string(must(os.ReadFile("page.html"))); !strings.Contains(page, "GPTBot") {
-		t.Errorf("got %s", page)
+	for _, client := range []string{"GPTBot", "CCBot"} {
+		log := strings.ReplaceAll(testLog, "GPTBot", client)
+		call{args: "replay --robots robots.txt --html report.html", stdin: log}.run(t).expect(t, statusFound, client)
+		if page := string(must(os.ReadFile("report.html"))); !strings.Contains(page, client) {
+			t.Errorf("got %s", page)
+		}
 	}
 }
 

@@ -9,9 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/caddyrobots/caddy-robots/internal/report"
 )
 
 // checkReportPath says, before any log is read, why a report may not go to path.
@@ -41,11 +42,20 @@ func checkReportPath(cmd *cobra.Command, path string, inputs []string) error {
 		return fmt.Errorf("%s is not a file; give --html a name such as report.html", path)
 	case slices.ContainsFunc(inputs, isOld):
 		return fmt.Errorf("%s is one of the inputs; give --html another name", path)
-	case old.Size() > 0 && !strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".htm"):
-		// "--html *.log" would otherwise destroy the first log.
-		return fmt.Errorf("%s exists and is not a .html file; give --html a name such as report.html", path)
+	case old.Size() > 0 && !isReport(path):
+		// A slip such as "--html *.log" would otherwise destroy a log or a page.
+		return fmt.Errorf("%s exists and is not an earlier report; give --html another name", path)
 	}
 	return nil
+}
+
+func isReport(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return report.IsHTML(f)
 }
 
 // writeWhole replaces the file at path only once all of the new one is written.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -44,6 +45,9 @@ func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
 			return robotsFile{}, fmt.Errorf("%s, so its rules are unknown", in.answer())
 		case len(in.data) == 0:
 			f.notes = []string{in.name + " is empty, so the site has no rules of its own."}
+		}
+		if site.hasRules() && !bytes.Equal(f.origin, site.Rules) {
+			f.notes = append(f.notes, fmt.Sprintf("The site enforces %q, not %s; leave the latter out to judge by the config.", site.RulesName, f.name))
 		}
 	}
 	f.rules = matcher.Parse(site.Policy.Block.Publish(f.origin))

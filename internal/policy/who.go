@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -52,10 +53,19 @@ func ParseWho(catalog *crawler.Catalog, words ...string) (Who, error) {
 		case isEveryone(word):
 			return Who{}, errors.New(`"everyone" can only follow "for"`)
 		default:
-			return Who{}, suggest.Unknown("client or category", word, whoWords(catalog))
+			return Who{}, unknownWho(catalog, word)
 		}
 	}
 	return w, nil
+}
+
+func unknownWho(catalog *crawler.Catalog, word string) error {
+	const what = "client or category"
+	name, _, _ := strings.Cut(word, "/")
+	if e, ok := catalog.Lookup(name); ok {
+		return fmt.Errorf("unknown %s %q; did you mean %q?", what, word, e.Name)
+	}
+	return fmt.Errorf(`%w (to name a client that is not in the catalogue, add it with "client <name>")`, suggest.Unknown(what, word, whoWords(catalog)))
 }
 
 // ParseAudience is ParseWho for the words after "for", where "everyone" counts too.

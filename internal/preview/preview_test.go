@@ -69,6 +69,7 @@ func TestWarnings(t *testing.T) {
 	for _, tt := range []struct{ name, body, code, says string }{
 		{"a sound page has none", prose + link + "<img src=a.gif>", "", ""},
 		{"an unclosed region names its line", prose + link + "\n" + start + "x", "unclosed_region", "line 2"},
+		{"a mistyped stop gets the right one", prose + link + start + "x<!--GooruNoindexEnd-->", "unclosed_region", "GooruNoindexStop"},
 		{"a mistyped start is quoted", prose + link + "<!--GooruNoindexBegin-->" + stop, "stray_marker", "Begin"},
 		{"all links in regions", prose + start + link + stop, "links_in_regions", "inside regions"},
 		{"Flash navigation", prose + `<embed src="menu.SWF">`, "no_links", "Flash"},

@@ -21,10 +21,15 @@ func (r *Report) warn(code, message string) { r.Warnings = append(r.Warnings, Wa
 
 func (r *Report) checkMarkers(after survey, stripped []htmlfilter.Family) {
 	for _, region := range r.Regions {
-		if region.Unclosed {
-			r.warn("unclosed_region", fmt.Sprintf(
-				"The %s region at line %d is never closed, so it hides the rest of the page; add its stop marker.", region.Family, region.StartLine))
+		if !region.Unclosed {
+			continue
 		}
+		stop := "its stop marker"
+		if region.Family == "gooru" {
+			stop = "<!--GooruNoindexStop-->"
+		}
+		r.warn("unclosed_region", fmt.Sprintf(
+			"The %s region at line %d is never closed, so it hides the rest of the page; add %s.", region.Family, region.StartLine, stop))
 	}
 	if !slices.ContainsFunc(stripped, func(f htmlfilter.Family) bool { return f.Name() == "gooru" }) {
 		return

@@ -62,6 +62,12 @@ type page struct {
 	Script template.JS
 }
 
+// IsHTML reports whether r holds a page that HTML wrote.
+func IsHTML(r io.Reader) bool {
+	head, _ := io.ReadAll(io.LimitReader(r, 256)) // what cannot be read is not known to be ours
+	return strings.Contains(string(head), `<meta name="generator" content="caddy robots replay">`)
+}
+
 // HTML writes the report as one page that needs no other file.
 func HTML(w io.Writer, s replay.Summary) error {
 	// Browsers hash a script after they turn a Windows checkout's CRLF into LF.

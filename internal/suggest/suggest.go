@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -11,6 +12,8 @@ import (
 const (
 	maxWord   = 64 // longer text is no typo, and costly to compare
 	maxListed = 12
+
+	maxCompletions = 2
 )
 
 // Nearest returns the valid word closest to word, ignoring case,
@@ -32,6 +35,9 @@ func Nearest(word string, valid []string) (string, bool) {
 // Unknown returns the error for a word that is not among the valid ones.
 // what says which kind of word was expected, such as "dialect".
 func Unknown(what, word string, valid []string) error {
+	if longer := completions(word, valid); len(longer) > 0 {
+		return fmt.Errorf("unknown %s %q; did you mean %s?", what, word, strings.Join(longer, " or "))
+	}
 	if near, ok := Nearest(word, valid); ok {
 		return fmt.Errorf("unknown %s %q; did you mean %q?", what, word, near)
 	}
@@ -39,4 +45,16 @@ func Unknown(what, word string, valid []string) error {
 		return fmt.Errorf("unknown %s %q; use one such as %s", what, word, strings.Join(valid[:maxListed], ", "))
 	}
 	return fmt.Errorf("unknown %s %q; use one of %s", what, word, strings.Join(valid, ", "))
+}
+
+// completions returns, quoted, the first valid words whose part before a hyphen is word.
+// For "ai", those are likelier than "ads", which is nearer.
+func completions(word string, valid []string) []string {
+	var found []string
+	for _, v := range valid {
+		if first, _, ok := strings.Cut(v, "-"); ok && strings.EqualFold(first, word) {
+			found = append(found, strconv.Quote(v))
+		}
+	}
+	return found[:min(len(found), maxCompletions)]
 }
