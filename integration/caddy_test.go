@@ -77,16 +77,6 @@ func run(t *testing.T, dir string, args ...string) (output string, status int) {
 	return string(out), 0
 }
 
-// tryReload loads new sites, even if they are the same.
-func (c *caddy) tryReload(sites string) reply {
-	return c.admin.send(http.MethodPost, "", "/load", c.caddyfile(sites), "Content-Type", "text/caddyfile", "Cache-Control", "must-revalidate")
-}
-
-func (c *caddy) reload(sites string) {
-	c.t.Helper()
-	c.tryReload(sites).is(http.StatusOK).lacks(`"error"`)
-}
-
 // metric returns the value of one series, written as Prometheus prints it, or -1.
 func (c *caddy) metric(series string) float64 {
 	for line := range strings.Lines(c.admin.get("", "/metrics").body) {
