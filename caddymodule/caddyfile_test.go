@@ -11,6 +11,8 @@ import (
 
 	"github.com/caddyserver/caddy/v2/caddyconfig"
 	_ "github.com/caddyserver/caddy/v2/modules/standard"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -20,17 +22,10 @@ func adapt(caddyfile string) ([]byte, error) {
 	return config, err
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func readFile(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	check(t, err)
+	expect.NoError(t, err)
 	return string(data)
 }
 
@@ -39,11 +34,11 @@ func TestAdapt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join("testdata", name)
 			config, err := adapt(readFile(t, path+".caddyfile"))
-			check(t, err)
+			expect.NoError(t, err)
 			var got bytes.Buffer
-			check(t, json.Indent(&got, append(config, '\n'), "", "\t"))
+			expect.NoError(t, json.Indent(&got, append(config, '\n'), "", "\t"))
 			if *update {
-				check(t, os.WriteFile(path+".json", got.Bytes(), 0o644))
+				expect.NoError(t, os.WriteFile(path+".json", got.Bytes(), 0o644))
 			}
 			if got.String() != readFile(t, path+".json") {
 				t.Errorf("differs from %s.json:\n%s", path, &got)
@@ -59,9 +54,9 @@ func TestAdapt(t *testing.T) {
 func TestCaddyfileAsPeopleSaveIt(t *testing.T) {
 	clean := readFile(t, "testdata/everything.caddyfile")
 	want, err := adapt(clean)
-	check(t, err)
+	expect.NoError(t, err)
 	got, err := adapt("\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"))
-	if check(t, err); !bytes.Equal(got, want) {
+	if expect.NoError(t, err); !bytes.Equal(got, want) {
 		t.Errorf("with a BOM and CRLF:\n got %s\nwant %s", got, want)
 	}
 }

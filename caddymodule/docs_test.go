@@ -9,13 +9,15 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // snippets returns the manual's code blocks in a language, of which there is at least one.
 func snippets(t *testing.T, language string) map[string]string {
 	t.Helper()
 	pages, err := filepath.Glob("../docs/*.md")
-	check(t, err)
+	expect.NoError(t, err)
 	fence := regexp.MustCompile("(?ms)^```" + language + "\n(.*?)^```")
 	found := make(map[string]string)
 	for _, page := range append(pages, "../README.md") {

@@ -7,14 +7,16 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 func TestAPersonCostsNoAllocation(t *testing.T) {
 	ctx, cancel := caddy.NewContext(caddy.Context{Context: t.Context()})
 	defer cancel()
 	h := &Handler{CrawlDelay: new(CrawlDelay), Grace: 1, Meta: []Meta{{Pattern: "/old/", Directives: []string{"noindex"}}}}
-	check(t, h.Provision(ctx))
-	defer func() { check(t, h.Cleanup()) }()
+	expect.NoError(t, h.Provision(ctx))
+	defer func() { expect.NoError(t, h.Cleanup()) }()
 
 	w, server := httptest.NewRecorder(), new(caddyhttp.Server)
 	r := httptest.NewRequest(http.MethodGet, "/shop/list.php?page=2", nil)
@@ -22,8 +24,10 @@ func TestAPersonCostsNoAllocation(t *testing.T) {
 	var passed *http.Request
 	next := caddyhttp.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) error { passed = r; return nil })
 
-	without := testing.AllocsPerRun(100, func() { check(t, next(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server))) })
-	with := testing.AllocsPerRun(100, func() { check(t, h.ServeHTTP(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server), next)) })
+	without := testing.AllocsPerRun(100, func() { expect.NoError(t, next(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server))) })
+	with := testing.AllocsPerRun(100, func() {
+		expect.NoError(t, h.ServeHTTP(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server), next))
+	})
 	if with != without || recordOf(passed.Context()) != personRecord {
 		t.Errorf("%v allocations with the handler, %v without", with, without)
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // A caddy is a running Caddy process. Its endpoint is the site on PORT.
@@ -73,7 +75,7 @@ func run(t *testing.T, dir string, args ...string) (output string, status int) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return string(out), exit.ExitCode()
 	}
-	check(t, err)
+	expect.NoError(t, err)
 	return string(out), 0
 }
 
@@ -82,7 +84,7 @@ func (c *caddy) metric(series string) float64 {
 	for line := range strings.Lines(c.admin.get("", "/metrics").body) {
 		if value, ok := strings.CutPrefix(line, series+" "); ok {
 			n, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
-			check(c.t, err)
+			expect.NoError(c.t, err)
 			return n
 		}
 	}
@@ -114,14 +116,14 @@ type refusalStatus struct {
 func (c *caddy) status() []hostStatus {
 	c.t.Helper()
 	var status struct{ Hosts []hostStatus }
-	check(c.t, json.Unmarshal([]byte(c.admin.get("", "/robots/status").is(http.StatusOK).body), &status))
+	expect.NoError(c.t, json.Unmarshal([]byte(c.admin.get("", "/robots/status").is(http.StatusOK).body), &status))
 	return status.Hosts
 }
 
 func writeFile(t *testing.T, path, content string) {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(t, os.WriteFile(path, []byte(content), 0o644))
+	expect.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	expect.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 }
 
 // folder returns a new folder that holds the given files.
@@ -132,11 +134,4 @@ func folder(t *testing.T, files map[string]string) string {
 		writeFile(t, filepath.Join(dir, name), content)
 	}
 	return dir
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // User-Agent headers.
@@ -83,7 +85,7 @@ func (e endpoint) send(method, agent, target, body string, headers ...string) re
 // getHTTP10 asks as the oldest crawlers do, with no Host. The reply's body is the whole response.
 func (e endpoint) getHTTP10(agent, target string) reply {
 	conn, err := net.Dial("tcp", e.addr)
-	check(e.t, err)
+	expect.NoError(e.t, err)
 	defer conn.Close()
 	write(conn, "GET "+target+" HTTP/1.0\r\nUser-Agent: "+agent+"\r\n\r\n")
 	data, err := io.ReadAll(conn)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 func TestPHP(t *testing.T) {
@@ -48,7 +50,7 @@ func TestVarnishNeverGivesAPersonACrawlersAnswer(t *testing.T) {
 	c := front(t, "", o)
 	varnish := newEndpoint(t)
 	spawn(t, exec.Command(varnishd, "-F", "-j", "none", "-T", "none", "-n", t.TempDir(), "-s", "malloc,16m", "-a", varnish.addr, "-b", c.addr))
-	eventually(t, "Varnish", func() bool { return varnish.get(browser, "/control").status == http.StatusOK })
+	expect.Eventually(t, "Varnish", func() bool { return varnish.get(browser, "/control").status == http.StatusOK })
 
 	if varnish.get(gooru, "/control").is(200); len(o.requests("/control")) != 1 {
 		t.Fatal("Varnish does not cache, so this test would show nothing")

@@ -11,6 +11,8 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 type compressor interface {
@@ -38,7 +40,7 @@ func compress(t *testing.T, coding, text string) string {
 	var out strings.Builder
 	c := newCompressor(coding, &out)
 	write(c, text)
-	check(t, c.Close())
+	expect.NoError(t, c.Close())
 	return out.String()
 }
 
@@ -46,9 +48,9 @@ func gunzip(t *testing.T, r reply) reply {
 	t.Helper()
 	r.with("Content-Encoding", "gzip")
 	unzipped, err := gzip.NewReader(strings.NewReader(r.body))
-	check(t, err)
+	expect.NoError(t, err)
 	body, err := io.ReadAll(unzipped)
-	check(t, err)
+	expect.NoError(t, err)
 	r.body = string(body)
 	return r
 }
@@ -138,11 +140,11 @@ func TestSlowPagesStream(t *testing.T) {
 			})
 			c := front(t, "", o)
 			resp, err := c.client.Do(c.request(http.MethodGet, gooru, "/", "", "Accept-Encoding", "gzip"))
-			check(t, err)
+			expect.NoError(t, err)
 			defer resp.Body.Close()
 			got := make([]byte, len(stripped))
 			_, err = io.ReadFull(resp.Body, got)
-			check(t, err)
+			expect.NoError(t, err)
 			close(seen)
 			if rest, err := io.ReadAll(resp.Body); string(got) != stripped || len(rest) > 0 || err != nil {
 				t.Errorf("got %q, then %q and %v", got, rest, err)

@@ -5,14 +5,16 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // startExample runs Caddyfile.example as it is, but on free ports.
 func startExample(t *testing.T, env ...string) *caddy {
 	caddyfile, err := os.ReadFile("../Caddyfile.example")
-	check(t, err)
+	expect.NoError(t, err)
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir+"/example", os.DirFS("../example")))
+	expect.NoError(t, os.CopyFS(dir+"/example", os.DirFS("../example")))
 	sites := strings.NewReplacer("8080", "PORT", "8081", newEndpoint(t).port()).Replace(string(caddyfile))
 	return setup{dir: dir, env: env}.start(t, sites)
 }
@@ -20,7 +22,7 @@ func startExample(t *testing.T, env ...string) *caddy {
 func TestREADMEShowsRealOutput(t *testing.T) {
 	t.Parallel()
 	readme, err := os.ReadFile("../README.md")
-	check(t, err)
+	expect.NoError(t, err)
 	calls := regexp.MustCompile("(?m)^\\$ curl -A (\\S+) localhost:8080(\\S+).*\n((?:[^$`\n].*\n)+)").FindAllStringSubmatch(strings.ReplaceAll(string(readme), "\r", ""), -1)
 	if len(calls) != 3 {
 		t.Fatalf("found %d curl calls, want 3", len(calls))

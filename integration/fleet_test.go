@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 const redisPassword = "hunter2"
@@ -32,7 +34,7 @@ var attempts atomic.Int64
 // Redis may miss its 50 ms, and the servers then rightly answer from memory.
 func inFleet(t *testing.T, what string, scenario func(host []string) bool) {
 	t.Helper()
-	eventually(t, what, func() bool { return scenario([]string{"Host", fmt.Sprint(attempts.Add(1), ".test")}) })
+	expect.Eventually(t, what, func() bool { return scenario([]string{"Host", fmt.Sprint(attempts.Add(1), ".test")}) })
 }
 
 func shareBudget(t *testing.T, a, b *caddy) {
@@ -104,12 +106,12 @@ func TestFleetSharesOneBudgetAndOutlivesRedis(t *testing.T) {
 		}
 	}
 	redis.kill()
-	eventually(t, "the outage to show", storeUp(0))
+	expect.Eventually(t, "the outage to show", storeUp(0))
 	spend(a.endpoint, gptBot)
 	a.get(gptBot, "/").is(429)
 
 	startRedis(t, addr)
-	eventually(t, "the recovery", storeUp(1))
+	expect.Eventually(t, "the recovery", storeUp(1))
 	stop()
 	shareBudget(t, a, b)
 	a.wantLog(0, redisPassword)
@@ -118,7 +120,7 @@ func TestFleetSharesOneBudgetAndOutlivesRedis(t *testing.T) {
 func TestPeopleNeverTouchRedis(t *testing.T) {
 	t.Parallel()
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	expect.NoError(t, err)
 	defer silent.Close()
 	var dialled atomic.Bool
 	go func() {
@@ -137,5 +139,5 @@ func TestPeopleNeverTouchRedis(t *testing.T) {
 	}
 	spend(c.endpoint, gooru)
 	c.get(gooru, "/").is(429)
-	eventually(t, "a crawler's request to reach Redis", dialled.Load)
+	expect.Eventually(t, "a crawler's request to reach Redis", dialled.Load)
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 const noNews = "User-agent: *\nDisallow: /news/\n"
@@ -46,7 +48,7 @@ func TestGraceEndsThoughReloadsKeepComing(t *testing.T) {
 	stricter := site(strings.Replace(inlineRules, "private", "news", 1))
 	c.reload(stricter)
 	c.get(gooru, "/news/").is(200)
-	eventually(t, "the period to end", func() bool {
+	expect.Eventually(t, "the period to end", func() bool {
 		c.reload(stricter)
 		time.Sleep(100 * time.Millisecond)
 		return c.get(gooru, "/news/").status == 403

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 const mebibyte = 1 << 20
@@ -42,7 +44,7 @@ func (c *caddy) number(pattern, text string) float64 {
 		c.t.Fatalf("no %s in %q", pattern, clip(text))
 	}
 	n, err := strconv.ParseFloat(match[1], 64)
-	check(c.t, err)
+	expect.NoError(c.t, err)
 	return n
 }
 
@@ -83,9 +85,9 @@ func TestAPageThatIsOneHugeTokenTakesNoMemory(t *testing.T) {
 			}
 		})
 		resp, err := c.client.Do(c.request(http.MethodGet, gooru, "/", ""))
-		check(t, err)
+		expect.NoError(t, err)
 		n, err := io.Copy(io.Discard, resp.Body)
-		if check(t, resp.Body.Close()); err != nil || n < size {
+		if expect.NoError(t, resp.Body.Close()); err != nil || n < size {
 			t.Errorf("%s: got %d bytes and %v", start, n, err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 const noArchiveTag = `<meta name="robots" content="noarchive">`
@@ -62,9 +63,9 @@ func TestRealPagesKeepEveryByte(t *testing.T) {
 		if errors.Is(err, io.EOF) && n > 0 {
 			return
 		}
-		check(t, err)
+		expect.NoError(t, err)
 		body, err := io.ReadAll(pages)
-		check(t, err)
+		expect.NoError(t, err)
 		o.handle("/"+file.Name, serve(string(body), "Content-Type", "text/html"))
 		c.get(gooru, "/"+file.Name).equals(string(body))
 	}

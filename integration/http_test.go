@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/net/websocket"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // static serves content as a file server would, with validators and ranges.
@@ -118,7 +120,7 @@ func TestEarlyHintsAndTrailersPass(t *testing.T) {
 	hint := 0
 	trace := &httptrace.ClientTrace{Got1xxResponse: func(code int, _ textproto.MIMEHeader) error { hint = code; return nil }}
 	resp, err := c.client.Do(c.request(http.MethodGet, gooru, "/", "").WithContext(httptrace.WithClientTrace(t.Context(), trace)))
-	check(t, err)
+	expect.NoError(t, err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if err != nil || hint != 103 || string(body) != stripped || resp.Trailer.Get("Took") != "1s" {
@@ -137,11 +139,11 @@ func TestEventStreamsAreNotHeld(t *testing.T) {
 			hangs(w, r)
 		})
 		resp, err := c.client.Do(c.request(http.MethodGet, gooru, "/", ""))
-		check(t, err)
+		expect.NoError(t, err)
 		if line, err := bufio.NewReader(resp.Body).ReadString('\n'); line != "data: "+region+"\n" {
 			t.Errorf("got %q and %v", line, err)
 		}
-		check(t, resp.Body.Close())
+		expect.NoError(t, resp.Body.Close())
 	}
 }
 
@@ -152,15 +154,15 @@ func TestWebSocket(t *testing.T) {
 	c := front(t, "meta noindex", o)
 	for _, agent := range []string{browser, gooru} {
 		config, err := websocket.NewConfig("ws://"+c.addr+"/ws", "http://"+c.addr)
-		check(t, err)
+		expect.NoError(t, err)
 		config.Header.Set("User-Agent", agent)
 		conn, err := config.DialContext(t.Context())
-		check(t, err)
+		expect.NoError(t, err)
 		var echo string
-		check(t, conn.SetDeadline(time.Now().Add(time.Minute)))
-		check(t, websocket.Message.Send(conn, page))
-		check(t, websocket.Message.Receive(conn, &echo))
-		if check(t, conn.Close()); echo != page {
+		expect.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+		expect.NoError(t, websocket.Message.Send(conn, page))
+		expect.NoError(t, websocket.Message.Receive(conn, &echo))
+		if expect.NoError(t, conn.Close()); echo != page {
 			t.Errorf("%s got %q back", agent, echo)
 		}
 	}
@@ -176,7 +178,7 @@ func TestHTTP2OverTLS(t *testing.T) {
 		"https://site.test:PORT {\ntls internal\nrobots\nreverse_proxy "+o.addr+"\n}")
 	c.waitLog("certificate obtained successfully")
 	root, err := os.ReadFile(filepath.Join(c.dir, "caddy/pki/authorities/local/root.crt"))
-	check(t, err)
+	expect.NoError(t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(root)
 	transport := c.client.Transport.(*http.Transport)
@@ -184,7 +186,7 @@ func TestHTTP2OverTLS(t *testing.T) {
 	c.scheme = "https"
 
 	host := []string{"Host", "site.test"}
-	eventually(t, "the certificate", func() bool { return c.get(browser, "/", host...).err == nil })
+	expect.Eventually(t, "the certificate", func() bool { return c.get(browser, "/", host...).err == nil })
 	if got := c.get(gooru, "/", host...).equals(stripped); got.proto != "HTTP/2.0" {
 		t.Errorf("the protocol is %s", got.proto)
 	}
@@ -206,8 +208,8 @@ func TestVaryHoldsBackNothingOfAPersonsResponse(t *testing.T) {
 	})
 	c := front(t, "vary", o)
 	resp, err := c.client.Do(c.request(http.MethodGet, browser, "/", ""))
-	check(t, err)
-	if check(t, resp.Body.Close()); resp.Header.Get("Vary") != "User-Agent" {
+	expect.NoError(t, err)
+	if expect.NoError(t, resp.Body.Close()); resp.Header.Get("Vary") != "User-Agent" {
 		t.Errorf("Vary is %q", resp.Header.Get("Vary"))
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 func TestFileIsEnforcedServedAndReread(t *testing.T) {
@@ -26,9 +28,9 @@ func TestFileIsEnforcedServedAndReread(t *testing.T) {
 
 	path := filepath.Join(dir, "my robots.txt")
 	writeFile(t, path, "User-agent: *\nDisallow: /open\n")
-	eventually(t, "the new file", func() bool { return c.get(gooru, "/open").status == 403 })
+	expect.Eventually(t, "the new file", func() bool { return c.get(gooru, "/open").status == 403 })
 
-	check(t, os.Remove(path))
+	expect.NoError(t, os.Remove(path))
 	c.get(gooru, "/robots.txt").is(200).has("/open")
 	c.get(gooru, "/open").is(403)
 	c.wantLog(1, "last good copy")

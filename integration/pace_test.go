@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 const slowly = "User-agent: *\nDisallow: /private/\nCrawl-delay: 600\n"
@@ -47,7 +49,7 @@ func TestACrawlerThatKeepsItsDelayIsNeverThrottled(t *testing.T) {
 		c.get(gooru, "/").is(200)
 		time.Sleep(100 * time.Millisecond)
 	}
-	eventually(t, "a 429 at full speed", func() bool { return c.get(gooru, "/").status == 429 })
+	expect.Eventually(t, "a 429 at full speed", func() bool { return c.get(gooru, "/").status == 429 })
 }
 
 func TestImpostorsCannotSpendAVerifiedBudget(t *testing.T) {

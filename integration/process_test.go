@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // A process is a program that runs until its test ends.
@@ -27,7 +29,7 @@ func spawn(t *testing.T, cmd *exec.Cmd) *process {
 	t.Helper()
 	p := &process{test: t, cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p, p, time.Second
-	check(t, cmd.Start())
+	expect.NoError(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // it is meant to be killed
 		close(p.exited)
@@ -86,7 +88,7 @@ func (p *process) logLines(parts ...string) []string {
 
 func (p *process) waitLog(parts ...string) {
 	p.test.Helper()
-	eventually(p.test, "a log line with "+strings.Join(parts, " and "), func() bool {
+	expect.Eventually(p.test, "a log line with "+strings.Join(parts, " and "), func() bool {
 		select {
 		case <-p.exited:
 			p.test.Fatal("the program has ended")
@@ -117,15 +119,6 @@ func containsAll(text string, parts []string) bool {
 	return true
 }
 
-func eventually(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !happened(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 // program finds an outside program. Without it the test is skipped, except in CI.
 func program(t *testing.T, pattern, debianPackage string) string {
 	t.Helper()
@@ -151,7 +144,7 @@ func freeAddr(t *testing.T) string {
 	for range count {
 		addr := "127.0.0.1:" + strconv.Itoa(first+(os.Getpid()*997+int(portsTried.Add(1)))%count)
 		if l, err := net.Listen("tcp", addr); err == nil {
-			check(t, l.Close())
+			expect.NoError(t, l.Close())
 			return addr
 		}
 	}
@@ -161,7 +154,7 @@ func freeAddr(t *testing.T) string {
 
 func waitListening(t *testing.T, addr string) {
 	t.Helper()
-	eventually(t, "a listener on "+addr, func() bool {
+	expect.Eventually(t, "a listener on "+addr, func() bool {
 		conn, err := net.Dial("tcp", addr)
 		return err == nil && conn.Close() == nil
 	})

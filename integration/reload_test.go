@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // reload loads new sites, even if they are the same, and returns once only the new servers answer.
@@ -30,17 +32,17 @@ func (c *caddy) tryReload(sites string) reply {
 func (e endpoint) watchShutdown() (await func()) {
 	e.t.Helper()
 	conn, err := net.Dial("tcp", e.addr)
-	check(e.t, err)
-	check(e.t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	expect.NoError(e.t, err)
+	expect.NoError(e.t, conn.SetDeadline(time.Now().Add(time.Minute)))
 	write(conn, "OPTIONS * HTTP/1.1\r\nHost: test\r\n\r\n") // net/http answers this, so no handler counts it
 	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	check(e.t, err)
-	check(e.t, resp.Body.Close())
+	expect.NoError(e.t, err)
+	expect.NoError(e.t, resp.Body.Close())
 	return func() {
 		e.t.Helper()
 		defer conn.Close()
 		_, err := io.Copy(io.Discard, conn)
-		check(e.t, err)
+		expect.NoError(e.t, err)
 		e.client.CloseIdleConnections()
 	}
 }

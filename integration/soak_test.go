@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 var soakFor = flag.Duration("soak", 8*time.Second, "how long TestSoak runs")
@@ -70,12 +72,12 @@ func TestSoak(t *testing.T) {
 			t.Log(s.admin.get("", "/debug/pprof/goroutine?debug=1").body)
 		}
 	}()
-	eventually(t, fmt.Sprint("a return to ", goroutines, " goroutines"), func() bool { return s.goroutines() <= goroutines+5 })
+	expect.Eventually(t, fmt.Sprint("a return to ", goroutines, " goroutines"), func() bool { return s.goroutines() <= goroutines+5 })
 }
 
 func listen(t *testing.T, addr string, handler http.Handler) *http.Server {
 	l, err := net.Listen("tcp", addr)
-	check(t, err)
+	expect.NoError(t, err)
 	server := &http.Server{Handler: handler}
 	go func() { _ = server.Serve(l) }() // until it is closed
 	return server

@@ -9,13 +9,15 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 func redirect(to string) http.HandlerFunc { return answer(http.StatusFound, "", "Location", to) }
 
 func encodeUTF16(t *testing.T, text string) string {
 	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-	check(t, err)
+	expect.NoError(t, err)
 	return encoded
 }
 
@@ -98,7 +100,7 @@ func TestWithNoCopyEveryonePassesAndFetchesBackOff(t *testing.T) {
 	}
 	c.wantLog(1, "everyone passes", "answered 500")
 	o.publish(noPrivate)
-	eventually(t, "the rules to apply", func() bool { return c.get(gooru, "/private/").status == 403 })
+	expect.Eventually(t, "the rules to apply", func() bool { return c.get(gooru, "/private/").status == 403 })
 	c.wantLog(1, "available again")
 }
 
@@ -119,7 +121,7 @@ func TestOneFetchServesAllAndPeopleNeverWait(t *testing.T) {
 	}
 	crawlers.Wait()
 	close(release)
-	eventually(t, "the late file to apply", func() bool { return c.get(gooru, "/private/").status == 403 })
+	expect.Eventually(t, "the late file to apply", func() bool { return c.get(gooru, "/private/").status == 403 })
 	if n := o.ownFetches(); n != 1 {
 		t.Errorf("%d fetches, want 1", n)
 	}
@@ -221,7 +223,7 @@ func TestEachHostHasItsOwnRules(t *testing.T) {
 	for i := range 100 {
 		hosts.Go(func() {
 			host := fmt.Sprint(i, ".test")
-			eventually(t, "the rules of "+host, func() bool { return c.get(gooru, "/"+host, "Host", host).status == 403 })
+			expect.Eventually(t, "the rules of "+host, func() bool { return c.get(gooru, "/"+host, "Host", host).status == 403 })
 			c.get(gooru, fmt.Sprint("/", i+1, ".test"), "Host", host).is(200)
 		})
 	}
@@ -269,7 +271,7 @@ func TestAClientsOwnFetchStartsOurs(t *testing.T) {
 	c := front(t, "", o)
 	c.get(gooru, "/").is(200)
 	c.get(gooru, "/robots.txt").is(200)
-	eventually(t, "a second fetch", func() bool { return o.ownFetches() == 2 })
+	expect.Eventually(t, "a second fetch", func() bool { return o.ownFetches() == 2 })
 }
 
 func TestOneHostOnTwoPorts(t *testing.T) {

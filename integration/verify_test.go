@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/miekg/dns"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 const (
@@ -25,7 +27,7 @@ func from(addr string) []string { return []string{"X-Forwarded-For", addr} }
 // startDNS serves a zone in which only realAddr is one of foo.test's.
 func startDNS(t *testing.T) (addr string, queries *atomic.Int64) {
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
-	check(t, err)
+	expect.NoError(t, err)
 	zone := map[string]string{
 		"7.100.51.198.in-addr.arpa.": "PTR crawl.foo.test.",
 		"9.113.0.203.in-addr.arpa.":  "PTR crawl.foo.test.",
@@ -50,7 +52,7 @@ func startDNS(t *testing.T) (addr string, queries *atomic.Int64) {
 	})}
 	go func() { _ = server.ActivateAndServe() }()
 	<-started
-	t.Cleanup(func() { check(t, server.Shutdown()) })
+	t.Cleanup(func() { expect.NoError(t, server.Shutdown()) })
 	return conn.LocalAddr().String(), queries
 }
 
@@ -99,7 +101,7 @@ func TestRangeListsSurviveRestartsAndOutages(t *testing.T) {
 	if c.get(browser, "/").is(200); len(vendor.requests("/ranges.json")) != 0 {
 		t.Error("the list was fetched before any client claimed the name")
 	}
-	eventually(t, "the list", func() bool { return c.get(fooBot, "/", from(falseAddr)...).status == 403 })
+	expect.Eventually(t, "the list", func() bool { return c.get(fooBot, "/", from(falseAddr)...).status == 403 })
 	c.stop()
 
 	vendor.close()

@@ -177,14 +177,17 @@ func TestInputCannotDriveTheTerminal(t *testing.T) {
 	}
 }
 
+// A callCase is a call, its exit status, and some text that it prints.
+type callCase struct {
+	name   string
+	call   call
+	status int
+	want   string
+}
+
 func TestLintPreviewAndCrawlers(t *testing.T) {
 	enterFolder(t)
-	for _, tt := range []struct {
-		name   string
-		call   call
-		status int
-		want   string
-	}{
+	for _, tt := range []callCase{
 		{"lint gives file and line", call{args: "lint -", stdin: "User-agent: *\nDisallow: a"}, 1, `stdin:2: the pattern "a"`},
 		{"advice leaves the status 0", call{args: "lint -", stdin: "User-agent: *\nDisallow: /*.pdf"}, 0, "stdin:2: advice:"},
 		{"an empty file is pointed out", call{args: "lint empty"}, 0, "empty is empty"},

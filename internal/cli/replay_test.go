@@ -11,12 +11,7 @@ import (
 
 func TestReplay(t *testing.T) {
 	enterFolder(t)
-	for _, tt := range []struct {
-		name   string
-		call   call
-		status int
-		want   string
-	}{
+	for _, tt := range []callCase{
 		{"a refusal makes the status 1", call{args: "--robots robots.txt access.log"}, 1, `"refused": 1,`},
 		{"none leaves it 0", call{args: "--robots empty access.log"}, 0, "empty is empty"},
 		{"no log means standard input", call{args: "--robots robots.txt", stdin: testLog}, 1, `"name": "stdin"`},

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 var contract = []struct {
@@ -103,7 +105,7 @@ var contract = []struct {
 	}},
 	{"Add does not prolong the value that stands", func(t *testing.T, s Store) {
 		s.Add(t.Context(), "k", "first", 100*time.Millisecond)
-		eventually(t, "the first value expires", func() bool { return s.Add(t.Context(), "k", "second", time.Hour) == "second" })
+		expect.Eventually(t, "the first value expires", func() bool { return s.Add(t.Context(), "k", "second", time.Hour) == "second" })
 	}},
 	{"concurrent Adds agree on one value", func(t *testing.T, s Store) {
 		var got [crowd]string
@@ -134,7 +136,7 @@ func TestRedisContract(t *testing.T) {
 	srv := startServer(t)
 	for _, c := range contract {
 		t.Run(c.name, func(t *testing.T) {
-			check(t, srv.admin(t).FlushAll(t.Context()).Err())
+			expect.NoError(t, srv.admin(t).FlushAll(t.Context()).Err())
 			r, logs := connectPatiently(t, srv.url())
 			c.run(t, r)
 			if r.breaker.fallbacks.Load() > 0 {

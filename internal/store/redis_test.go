@@ -12,6 +12,8 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 func wantLog(t *testing.T, logs *observer.ObservedLogs, warnings, recoveries int) {
@@ -23,7 +25,7 @@ func wantLog(t *testing.T, logs *observer.ObservedLogs, warnings, recoveries int
 
 func awaitWarning(t *testing.T, logs *observer.ObservedLogs) string {
 	t.Helper()
-	eventually(t, "the outage is logged", func() bool { return logs.Len() > 0 })
+	expect.Eventually(t, "the outage is logged", func() bool { return logs.Len() > 0 })
 	return fmt.Sprint(logs.All())
 }
 
@@ -92,7 +94,7 @@ func TestOutageKeepsWhatWasKnownAndEnds(t *testing.T) {
 	}
 
 	srv.start(t)
-	eventually(t, "the store recovers", r.Up)
+	expect.Eventually(t, "the store recovers", r.Up)
 	r.Set(t.Context(), "after", "v", time.Hour)
 	if got := srv.admin(t).Get(t.Context(), keyPrefix+"after").Val(); got != "v" {
 		t.Errorf("Redis holds %q", got)
@@ -130,7 +132,7 @@ func TestSlowServerIsSkippedUntilItIsFast(t *testing.T) {
 		t.Error("a slow server counts as up")
 	}
 	link.replyDelay.Store(0)
-	eventually(t, "the store recovers", r.Up)
+	expect.Eventually(t, "the store recovers", r.Up)
 	wantLog(t, logs, 1, 1)
 }
 
@@ -141,8 +143,8 @@ func TestServerThatRefusesWritesStaysDown(t *testing.T) {
 	r.Set(t.Context(), "k", "v", time.Hour)
 	time.Sleep(3 * probeInterval)
 	wantValue(t, r, "k", "v")
-	check(t, srv.admin(t).ConfigSet(t.Context(), "maxmemory", "0").Err())
-	eventually(t, "the store recovers", r.Up)
+	expect.NoError(t, srv.admin(t).ConfigSet(t.Context(), "maxmemory", "0").Err())
+	expect.Eventually(t, "the store recovers", r.Up)
 	wantLog(t, logs, 1, 1)
 }
 
@@ -151,7 +153,7 @@ func TestSlowTLSHandshakeAndLoginStillConnect(t *testing.T) {
 	link := startRelay(t, srv.addr, 5*patience)
 	r, _ := connect(t, "rediss://:hunter2@"+link.addr)
 	r.client.Options().TLSConfig.RootCAs = roots
-	eventually(t, "Redis answers a call", func() bool {
+	expect.Eventually(t, "Redis answers a call", func() bool {
 		before := r.breaker.fallbacks.Load()
 		r.Set(t.Context(), "k", "v", time.Hour)
 		return r.breaker.fallbacks.Load() == before
@@ -195,7 +197,7 @@ func TestLogin(t *testing.T) {
 			r.Set(t.Context(), "k", "v", time.Hour)
 			wantValue(t, r, "k", "v")
 			if c.logged == "" {
-				check(t, r.breaker.check())
+				expect.NoError(t, r.breaker.check())
 				wantLog(t, logs, 0, 0)
 			} else if log := awaitWarning(t, logs); !strings.Contains(log, c.logged) || strings.Contains(log, "hunter2") {
 				t.Errorf("log = %s", log)
@@ -229,7 +231,7 @@ func TestNoConnectionBeforeUseOrAfterClose(t *testing.T) {
 	go serve(listener, func(net.Conn) { dialled.Store(true) })
 	r, logs := connect(t, "redis://"+listener.Addr().String()+"?min_idle_conns=2")
 	time.Sleep(100 * time.Millisecond)
-	check(t, r.Close())
+	expect.NoError(t, r.Close())
 	r.Set(t.Context(), "k", "v", time.Hour)
 	wantValue(t, r, "k", "v")
 	if dialled.Load() {

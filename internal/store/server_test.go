@@ -17,6 +17,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // A server is a real redis-server on loopback.
@@ -52,8 +54,8 @@ func startServer(t *testing.T, args ...string) *server {
 func (s *server) start(t *testing.T) {
 	t.Helper()
 	s.cmd = exec.Command("redis-server", s.args...)
-	check(t, s.cmd.Start())
-	eventually(t, "redis-server listens", func() bool {
+	expect.NoError(t, s.cmd.Start())
+	expect.Eventually(t, "redis-server listens", func() bool {
 		conn, err := net.Dial("tcp", s.addr)
 		if err == nil {
 			conn.Close()
@@ -82,9 +84,9 @@ func startTLSServer(t *testing.T, args ...string) (*server, *x509.CertPool) {
 	donor := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
 	donor.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	check(t, err)
+	expect.NoError(t, err)
 	file := filepath.Join(t.TempDir(), "server.pem")
-	check(t, os.WriteFile(file, append(
+	expect.NoError(t, os.WriteFile(file, append(
 		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	roots := x509.NewCertPool()
@@ -124,7 +126,7 @@ func startRelay(t *testing.T, target string, connectDelay time.Duration) *relay 
 func listen(t *testing.T) net.Listener {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { listener.Close() })
 	return listener
 }
@@ -149,7 +151,7 @@ func connect(t *testing.T, url string) (*Redis, *observer.ObservedLogs) {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
 	r, err := NewRedis(url, newMemory(t), zap.New(core))
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { r.Close() })
 	return r, logs
 }
@@ -160,22 +162,6 @@ func connectPatiently(t *testing.T, url string) (*Redis, *observer.ObservedLogs)
 	r, logs := connect(t, url)
 	r.breaker.patience = callTimeout
 	return r, logs
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // wantValue checks key's value; an empty want means none.

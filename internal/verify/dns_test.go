@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
@@ -145,7 +146,7 @@ func TestRequestsShareALookUpThatOutlivesTheFirst(t *testing.T) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	var first, rest sync.WaitGroup
 	first.Go(func() { s.Check(ctx, byDNS, netip.MustParseAddr(inside)) })
-	eventually(t, "the query arrives", func() bool { return s.names.queries.Load() > 0 })
+	expect.Eventually(t, "the query arrives", func() bool { return s.names.queries.Load() > 0 })
 	hangUp()
 	first.Wait()
 	for i := range 20 {
@@ -159,7 +160,7 @@ func TestRequestsShareALookUpThatOutlivesTheFirst(t *testing.T) {
 
 func TestPastTheCapClientsPassUnverifiedAndUncached(t *testing.T) {
 	s := newSite(t, nil, nil)
-	check(t, s.dns.slots.Acquire(t.Context(), maxLookups))
+	expect.NoError(t, s.dns.slots.Acquire(t.Context(), maxLookups))
 	s.want(t, byDNS, inside, Unverified)
 	s.names.wantQueries(t, 0)
 
@@ -196,7 +197,7 @@ func TestServersInResolvConf(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "resolv.conf")
 			if c.conf != "" {
-				check(t, os.WriteFile(path, []byte(c.conf), 0o600))
+				expect.NoError(t, os.WriteFile(path, []byte(c.conf), 0o600))
 			}
 			if got, err := serversIn(path); !slices.Equal(got, c.want) || (err != nil) != (c.want == nil) {
 				t.Errorf("servers = %q, %v; want %q", got, err, c.want)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 var (
@@ -39,8 +40,8 @@ func TestNeitherRequestsNorCloseWaitForADownload(t *testing.T) {
 	for range 5 {
 		s.want(t, v.entry(), outside, Unverified)
 	}
-	eventually(t, "the download starts", func() bool { return v.downloads.Load() > 0 })
-	check(t, s.opts.Lists.Close())
+	expect.Eventually(t, "the download starts", func() bool { return v.downloads.Load() > 0 })
+	expect.NoError(t, s.opts.Lists.Close())
 	s.want(t, &crawler.Entry{Ranges: []string{v.url + "/other"}}, outside, Unverified)
 	if took := time.Since(start); took > downloadTimeout/2 {
 		t.Errorf("took %v", took)

@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
@@ -47,10 +48,10 @@ func startNameServer(t *testing.T, z zone) *nameServer {
 		udp net.PacketConn
 		tcp net.Listener
 	)
-	eventually(t, "a port is free for both protocols", func() bool {
+	expect.Eventually(t, "a port is free for both protocols", func() bool {
 		var err error
 		tcp, err = net.Listen("tcp", "127.0.0.1:0")
-		check(t, err)
+		expect.NoError(t, err)
 		s.addr = tcp.Addr().String()
 		if udp, err = net.ListenPacket("udp", s.addr); err != nil {
 			tcp.Close()
@@ -216,20 +217,4 @@ func (s *site) want(t *testing.T, entry *crawler.Entry, addr string, want Outcom
 func (s *site) claim(t *testing.T, entry *crawler.Entry, addr string) {
 	s.Check(t.Context(), entry, netip.MustParseAddr(addr))
 	s.opts.Lists.refreshes.Wait()
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
