@@ -175,8 +175,10 @@ func (s Strip) compile(catalog *crawler.Catalog, alone bool) (policy.Strip, erro
 		return policy.Strip{}, nil
 	}
 	for _, name := range s.Families {
-		_, notFamily := htmlfilter.ParseFamilies(name)
-		if _, notWho := policy.ParseAudience(catalog, name); notFamily != nil && notWho == nil {
+		if _, err := htmlfilter.ParseFamilies(name); err == nil {
+			continue
+		}
+		if _, err := policy.ParseAudience(catalog, name); err == nil {
 			return policy.Strip{}, fmt.Errorf(`%q is not a marker family; clients go in a block, after "for" or "except"`, name)
 		}
 	}

@@ -49,8 +49,10 @@ func (s *site) decide(r *http.Request, client crawler.Client, uri string) *recor
 		s.noteForGrace(r, rec, held, file)
 		if rec.Cause == policy.Disallowed || rec.Delay.Interval > 0 {
 			req.Earlier = s.grace.Earlier(ctx, rec.host, rec.identity(r), file)
-			rec.Decision = s.policy.Decide(req, file.Rules)
 		}
+	}
+	if len(req.Earlier) > 0 {
+		rec.Decision = s.policy.Decide(req, file.Rules)
 	}
 	if delay := rec.Delay.Interval; delay > 0 {
 		rec.Throttle(s.store.Take(ctx, "delay:"+rec.host.Hostname()+":"+rec.identity(r), delay, burst))

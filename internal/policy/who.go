@@ -70,13 +70,17 @@ func unknownWho(catalog *crawler.Catalog, word string) error {
 
 // ParseAudience is ParseWho for the words after "for", where "everyone" counts too.
 func ParseAudience(catalog *crawler.Catalog, words ...string) (Who, error) {
-	for _, word := range words {
-		if near, _ := suggest.Nearest(word, append(whoWords(catalog), "everyone")); near == "everyone" && !isEveryone(word) {
-			return Who{}, suggest.Unknown("client or category", word, []string{near})
+	named := slices.DeleteFunc(slices.Clone(words), isEveryone)
+	w, err := ParseWho(catalog, named...)
+	if err != nil {
+		valid := append(whoWords(catalog), "everyone")
+		for _, word := range named {
+			if near, _ := suggest.Nearest(word, valid); near == "everyone" {
+				return Who{}, suggest.Unknown("client or category", word, []string{near})
+			}
 		}
 	}
-	w, err := ParseWho(catalog, slices.DeleteFunc(slices.Clone(words), isEveryone)...)
-	if slices.ContainsFunc(words, isEveryone) {
+	if len(named) < len(words) {
 		w = Everyone
 	}
 	return w, err
