@@ -10,6 +10,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/response"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -182,8 +183,5 @@ func metaTag(name, content string) string {
 }
 
 func robotsHeader(name, content string) string {
-	if name != policy.DefaultMetaName {
-		content = name + ": " + content
-	}
-	return "X-Robots-Tag: " + content
+	return response.RobotsTag + ": " + response.JoinRobotsTag(name, content)
 }

@@ -3,20 +3,16 @@ package cli
 import (
 	"bytes"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/internal/source"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-const (
-	robotsUsage = "Judge by this robots.txt: a `FILE|URL`, or - for standard input"
-
-	statusClientClosed = 499
-)
+const robotsUsage = "Judge by this robots.txt: a `FILE|URL`, or - for standard input"
 
 // A robotsFile is a site's robots.txt.
 type robotsFile struct {
@@ -39,7 +35,7 @@ func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
 		}
 		f = robotsFile{name: in.name, origin: in.data}
 		switch {
-		case meansNoRules(in.status):
+		case source.MeansNoRules(in.status):
 			f.origin, f.notes = nil, []string{in.answer() + ", so the site has no rules of its own."}
 		case in.failed():
 			return robotsFile{}, fmt.Errorf("%s, so its rules are unknown", in.answer())
@@ -72,11 +68,6 @@ func robotsLocation(arg string) string {
 	}
 	u.Path, u.Fragment = "/robots.txt", ""
 	return u.String()
-}
-
-// meansNoRules follows RFC 9309, section 2.3.1.3, but for two statuses that only say "not now".
-func meansNoRules(status int) bool {
-	return status/100 == 4 && status != http.StatusTooManyRequests && status != statusClientClosed
 }
 
 // noteBadLines keeps a file that was not understood from passing for one that allows everything.

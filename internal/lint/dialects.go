@@ -71,7 +71,7 @@ func (f file) checkClassic() []matcher.Diagnostic {
 	first := func(test func(*record, matcher.Line) bool) (*record, matcher.Line) {
 		for r, rule := range f.probes(test) {
 			classic, standard := f.groups(r.agent(matcher.Classic))
-			if path := sample(rule); standard.Match(path).Rule.Line == rule.Number && differ(classic, standard, path) {
+			if path := policy.SampleURI(rule.Value); standard.Match(path).Rule.Line == rule.Number && differ(classic, standard, path) {
 				return r, rule
 			}
 		}
@@ -104,7 +104,7 @@ func (f file) checkSlurp(slurp matcher.Agent) []matcher.Diagnostic {
 	}
 	for r, rule := range f.probes(func(r *record, _ matcher.Line) bool { return has(read, r) != has(meant, r) }) {
 		switch {
-		case !differ(own, standard, sample(rule)):
+		case !differ(own, standard, policy.SampleURI(rule.Value)):
 		case slices.Contains(meant, read[0]):
 			return []matcher.Diagnostic{advice(r.line(), fmt.Sprintf(
 				"Slurp reads only its first record, at line %d, and skips this one; merge them", read[0]))}
@@ -141,7 +141,7 @@ func (f file) checkIndexPages(google matcher.Agent) []matcher.Diagnostic {
 	for _, rule := range f.probes(isIndex) {
 		dir := rule
 		dir.Value = rule.Value[:strings.LastIndexByte(rule.Value, '/')+1] + "$"
-		if path := sample(dir); own.Match(path).Rule.Line == rule.Number && differ(own, standard, path) {
+		if path := policy.SampleURI(dir.Value); own.Match(path).Rule.Line == rule.Number && differ(own, standard, path) {
 			return []matcher.Diagnostic{advice(rule.Number, fmt.Sprintf(
 				"Google takes %s to allow its folder's own URL too, and other crawlers do not; add %s", quote(rule), quote(dir)))}
 		}
@@ -163,7 +163,7 @@ func (f file) checkDelays(google matcher.Agent) []matcher.Diagnostic {
 			open = r.delay
 		}
 		for _, rule := range r.rules {
-			if open != 0 && rule.Key == matcher.Disallow && strings.HasPrefix(rule.Value, "/") && group.Match(sample(rule)).Rule.Line == 0 {
+			if open != 0 && rule.Key == matcher.Disallow && strings.HasPrefix(rule.Value, "/") && group.Match(policy.SampleURI(rule.Value)).Rule.Line == 0 {
 				return append(found, problem(open, fmt.Sprintf(
 					`only a rule ends a record for Google, so Googlebot also obeys %s at line %d; add an empty "Disallow:" below this line`,
 					quote(rule), rule.Number)))

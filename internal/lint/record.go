@@ -46,12 +46,6 @@ func (r *record) agent(dialect matcher.Dialect) matcher.Agent {
 	return matcher.Agent{Name: strings.TrimRight(name, "* \t"), Dialect: dialect}
 }
 
-// sample returns a URL that a rule's pattern matches, if any does.
-func sample(rule matcher.Line) string {
-	path := strings.ReplaceAll(strings.TrimSuffix(rule.Value, "$"), "*", "x")
-	return "/" + strings.TrimPrefix(path, "/")
-}
-
 // quote returns a rule as printable text.
 func quote(rule matcher.Line) string {
 	return `"` + matcher.Rule{Line: rule.Number, Allow: rule.Key == matcher.Allow, Pattern: rule.Value}.String() + `"`

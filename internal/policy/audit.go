@@ -42,8 +42,7 @@ func (p *Policy) HiddenNoIndex(rules *matcher.Rules) []matcher.Diagnostic {
 		if !m.Directives.NoIndex() {
 			continue
 		}
-		sample := "/" + strings.TrimPrefix(strings.ReplaceAll(strings.TrimSuffix(m.Written, "$"), "*", "x"), "/")
-		for _, x := range p.excludedFrom(sample, rules) {
+		for _, x := range p.excludedFrom(SampleURI(m.Written), rules) {
 			e, _ := p.Catalog.Lookup(x.Client)
 			if !m.HeaderFor.Has(e.Client()) || !addresses(m.Name, x.Client) {
 				continue
@@ -55,6 +54,12 @@ func (p *Policy) HiddenNoIndex(rules *matcher.Rules) []matcher.Diagnostic {
 		}
 	}
 	return found
+}
+
+// SampleURI returns a URL that a pattern matches, if any does.
+func SampleURI(pattern string) string {
+	path := strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "x")
+	return "/" + strings.TrimPrefix(path, "/")
 }
 
 // addresses reports whether a meta name, such as "yandex", speaks to the client.

@@ -48,7 +48,7 @@ type logRead struct {
 	accesslog.Stats
 }
 
-// New returns a Replay of the published rules: see [policy.Policy.Publish].
+// New returns a Replay of the published rules: see [policy.Blocklist.Publish].
 func New(p *policy.Policy, rules *matcher.Rules, opts Options) *Replay {
 	return &Replay{
 		policy:    p,

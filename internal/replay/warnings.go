@@ -27,7 +27,7 @@ func (r *Replay) warnings(s *Summary) []string {
 
 	for _, l := range r.logs {
 		if l.Unreadable > 0 {
-			warn(true, fmt.Sprintf("%s could not be read. The first, %s:%d, %s.", amount(s.Unreadable, "line"), l.name, l.FirstUnreadable, l.Reason))
+			warn(true, fmt.Sprintf("%s could not be read. The first, %s:%d, %s.", Amount(s.Unreadable, "line"), l.name, l.FirstUnreadable, l.Reason))
 			break
 		}
 	}
@@ -40,20 +40,21 @@ func (r *Replay) warnings(s *Summary) []string {
 		warn(len(r.hosts.seen) > 1, "The logs name several hosts ("+hosts+"), and this one file judged them all. Choose one with --host.")
 	} else {
 		warn(s.Requests == 0 && s.OtherHosts > 0, "No request is for "+s.Host+". The logs name "+hosts+".")
-		warn(r.hosts.unnamed > 0, "The logs name no host for "+amount(r.hosts.unnamed, "request")+", taken to be for "+s.Host+".")
+		warn(r.hosts.unnamed > 0, "The logs name no host for "+Amount(r.hosts.unnamed, "request")+", taken to be for "+s.Host+".")
 	}
 
 	warn(s.Requests > 0 && r.withAgent == 0,
 		"No request has a User-Agent, so all count as people's. Check that no proxy or log filter removes the header.")
 	warn(r.unsized > 0,
-		"Bytes saved leaves out "+amount(r.unsized, "refused request")+" with no logged size. In IIS, log the sc-bytes field.")
+		"Bytes saved leaves out "+Amount(r.unsized, "refused request")+" with no logged size. In IIS, log the sc-bytes field.")
 	warn(r.clients.pooled > 0,
-		"There are too many uncatalogued names to list: "+otherNames+" stands for "+amount(r.clients.pooled, "request")+".")
+		"There are too many uncatalogued names to list: "+otherNames+" stands for "+Amount(r.clients.pooled, "request")+".")
 	warn(s.Timeline.Omitted > 0,
-		"The timeline leaves out "+amount(s.Timeline.Omitted, "request")+" with no readable date, or one far from the others.")
+		"The timeline leaves out "+Amount(s.Timeline.Omitted, "request")+" with no readable date, or one far from the others.")
 	return warnings
 }
 
-func amount(n int64, noun string) string {
+// Amount returns a count with its noun, such as "1,200 requests".
+func Amount(n int64, noun string) string {
 	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
 }

@@ -72,7 +72,7 @@ func newChart(label string, t replay.Timeline, stack ...series) *chart {
 	for i, p := range t.Periods {
 		b := bar{
 			X:     i * slotWidth,
-			Title: fmt.Sprintf("%s: %s of %s refused", periodName(t.Step, p.Start), humanize.Comma(p.Refused), amount(p.Requests(), "request")),
+			Title: fmt.Sprintf("%s: %s of %s refused", periodName(t.Step, p.Start), humanize.Comma(p.Refused), replay.Amount(p.Requests(), "request")),
 		}
 		y := int64(chartHeight)
 		for _, s := range stack {

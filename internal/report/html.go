@@ -33,7 +33,7 @@ var (
 // pageTemplate is parsed late, as every Caddy with this module would pay at start-up.
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"amount":   amount,
+		"amount":   replay.Amount,
 		"category": category,
 		"comma":    humanize.Comma,
 		"join":     strings.Join,

@@ -22,10 +22,10 @@ func headline(s replay.Summary) string {
 	case s.Requests == 0:
 		return "There were no requests to judge."
 	case s.Refused == 0:
-		return "Nothing would be refused, of " + amount(s.Requests, "request") + "."
+		return "Nothing would be refused, of " + replay.Amount(s.Requests, "request") + "."
 	}
 	text := fmt.Sprintf("%s of %s (%s) would be refused",
-		humanize.Comma(s.Refused), amount(s.Requests, "request"), percent(s.Refused, s.Requests))
+		humanize.Comma(s.Refused), replay.Amount(s.Requests, "request"), percent(s.Refused, s.Requests))
 	if s.BytesSaved > 0 {
 		text += ", saving " + size(s.BytesSaved)
 	}
@@ -61,14 +61,14 @@ func scope(s replay.Summary) string {
 func notes(s replay.Summary) []string {
 	list := append([]string{}, s.Caveats...)
 	if s.OtherHosts > 0 {
-		list = append(list, "Not judged: "+amount(s.OtherHosts, "request")+" for other hosts.")
+		list = append(list, "Not judged: "+replay.Amount(s.OtherHosts, "request")+" for other hosts.")
 	}
 	var pathless int64
 	for _, l := range s.Logs {
 		pathless += l.Pathless
 	}
 	if pathless > 0 {
-		list = append(list, "Not judged: "+amount(pathless, "request")+` for no path, such as "-" or "OPTIONS *".`)
+		list = append(list, "Not judged: "+replay.Amount(pathless, "request")+` for no path, such as "-" or "OPTIONS *".`)
 	}
 	return list
 }
@@ -114,11 +114,7 @@ func worstPeriod(t replay.Timeline) string {
 	if worst.Refused == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The most in one %s is %s (%s).", t.Step, amount(worst.Refused, "refusal"), periodName(t.Step, worst.Start))
-}
-
-func amount(n int64, noun string) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+	return fmt.Sprintf("The most in one %s is %s (%s).", t.Step, replay.Amount(worst.Refused, "refusal"), periodName(t.Step, worst.Start))
 }
 
 func size(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }

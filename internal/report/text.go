@@ -52,7 +52,7 @@ func writeDoubts(b *strings.Builder, s replay.Summary) {
 	b.WriteString(doubtAdvice + "\n")
 	doubts, more := top(s.Doubtful, textDoubts)
 	for _, d := range doubts {
-		fmt.Fprintf(b, "\n  %s: %s of %s refused\n", d.Name, humanize.Comma(d.Refused), amount(d.Requests, "request"))
+		fmt.Fprintf(b, "\n  %s: %s of %s refused\n", d.Name, humanize.Comma(d.Refused), replay.Amount(d.Requests, "request"))
 		fmt.Fprintf(b, "    %s\n    User-Agent: %s\n", d.Why, d.Header)
 		for _, e := range d.Examples {
 			fmt.Fprintf(b, "    %s  (line %d, %s)\n", e.Path, e.Line, e.Rule)

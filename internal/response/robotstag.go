@@ -18,26 +18,30 @@ var labelled = regexp.MustCompile(`(?:^|,)\s*([A-Za-z][\w.-]*)\s*:\s*`)
 // MergeRobotsTags adds our directives to the origin's X-Robots-Tag lines.
 func MergeRobotsTags(h http.Header, metas []htmlfilter.Meta) {
 	for _, m := range metas {
-		prefix := ""
-		if m.Name != policy.DefaultMetaName {
-			prefix = m.Name + ": "
-		}
 		var lines []string
 		merged := false
 		for _, line := range h[RobotsTag] {
 			switch name, list, single := SplitRobotsTag(line); {
 			case name == m.Name && m.Replace:
 			case name == m.Name && single:
-				lines, merged = append(lines, prefix+m.Directives.MergeInto(list)), true
+				lines, merged = append(lines, JoinRobotsTag(m.Name, m.Directives.MergeInto(list))), true
 			default:
 				lines = append(lines, line)
 			}
 		}
 		if !merged {
-			lines = append(lines, prefix+m.Directives.String())
+			lines = append(lines, JoinRobotsTag(m.Name, m.Directives.String()))
 		}
 		h[RobotsTag] = lines
 	}
+}
+
+// JoinRobotsTag returns the line that gives directives to a meta name.
+func JoinRobotsTag(name, list string) string {
+	if name == policy.DefaultMetaName {
+		return list
+	}
+	return name + ": " + list
 }
 
 // SplitRobotsTag returns whom a line addresses first, and its directives.

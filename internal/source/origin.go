@@ -46,7 +46,7 @@ func (o Origin) Fetch(ctx context.Context) Answer {
 		if hops == 0 {
 			first = last
 		}
-		if target.Host != o.Key.Site() && rec.err == nil && (rec.status == 0 || rec.status/100 == 4 && !isTransient(rec.status)) {
+		if target.Host != o.Key.Site() && rec.err == nil && (rec.status == 0 || MeansNoRules(rec.status)) {
 			return elsewhere(fmt.Sprintf("redirects to %.200q, which this server does not serve", target))
 		}
 		if rec.status/100 != 3 {

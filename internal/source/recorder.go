@@ -87,6 +87,9 @@ func isTransient(status int) bool {
 	return status >= 500 || status == http.StatusTooManyRequests || status == statusCanceled
 }
 
+// MeansNoRules follows RFC 9309, section 2.3.1.3, but for two statuses that only say "not now".
+func MeansNoRules(status int) bool { return status/100 == 4 && !isTransient(status) }
+
 // answer judges a final response (RFC 9309, section 2.3.1).
 func (rec *recorder) answer(ctx context.Context) Answer {
 	answered := fmt.Sprintf("/robots.txt answered %d", rec.status)
