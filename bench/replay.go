@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/replay"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 

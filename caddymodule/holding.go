@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/source"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 )
 
 // idleAfterReload is how long a host stays listed once nothing has used its copy

@@ -7,10 +7,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/response"
-	"github.com/caddyrobots/caddy-robots/internal/source"
-	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 // activeWindow is how lately a host must have been used to count in rules_age.

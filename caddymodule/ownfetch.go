@@ -9,7 +9,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/caddyrobots/caddy-robots/internal/source"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 )
 
 // An ownFetch marks a request that this module made. It travels in the context,

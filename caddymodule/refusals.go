@@ -6,8 +6,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/source"
 )
 
 const maxTallies = 5_000

@@ -9,10 +9,10 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/caddyrobots/caddy-robots/internal/grace"
-	"github.com/caddyrobots/caddy-robots/internal/source"
-	"github.com/caddyrobots/caddy-robots/internal/store"
-	"github.com/caddyrobots/caddy-robots/internal/verify"
+	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
 )
 
 // pool holds what handlers share, for as long as one of them lives.

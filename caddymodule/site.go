@@ -12,11 +12,11 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/caddyrobots/caddy-robots/internal/grace"
+	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/source"
-	"github.com/caddyrobots/caddy-robots/internal/store"
-	"github.com/caddyrobots/caddy-robots/internal/verify"
 )
 
 func init() { caddy.RegisterModule(Handler{}) }

@@ -8,7 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/verify"
+	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
 )
 
 // forwardingHeaders are what proxies and CDNs add, in canonical form.

@@ -6,7 +6,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/caddyrobots/caddy-robots/internal/lint"
+	"github.com/caddyrobots/caddy-robots/internal/cli/lint"
 )
 
 func (a *app) lintCommand() *cobra.Command {

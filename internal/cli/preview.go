@@ -12,8 +12,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/preview"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/preview"
 )
 
 type previewFlags struct {

@@ -11,9 +11,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
+	"github.com/caddyrobots/caddy-robots/internal/cli/report"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/replay"
-	"github.com/caddyrobots/caddy-robots/internal/report"
 )
 
 const unknownSize = -1

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/caddyrobots/caddy-robots/internal/report"
+	"github.com/caddyrobots/caddy-robots/internal/cli/report"
 )
 
 // checkReportPath says, before any log is read, why a report may not go to path.

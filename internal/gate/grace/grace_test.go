@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/source"
-	"github.com/caddyrobots/caddy-robots/internal/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
 
 var site = source.Key{Host: "site.test:8080"}

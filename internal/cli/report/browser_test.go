@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/replay"
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 )
 
 // A sighting is what testdata/probe.html saw of a report.

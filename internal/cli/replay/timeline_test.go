@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/replay"
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 )
 
 const day = 24 * time.Hour

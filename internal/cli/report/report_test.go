@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/replay"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -50,7 +50,7 @@ func readFile(t *testing.T, name string) string {
 
 func sampleSummary(t *testing.T) replay.Summary {
 	t.Helper()
-	return summarise(t, policy.Default(), readFile(t, "../../example/robots.txt"), readFile(t, "../../example/access.log"))
+	return summarise(t, policy.Default(), readFile(t, "../../../example/robots.txt"), readFile(t, "../../../example/access.log"))
 }
 
 func exempting(t *testing.T, who string) *policy.Policy {
@@ -64,7 +64,7 @@ func exempting(t *testing.T, who string) *policy.Policy {
 }
 
 func TestManualShowsTheRealOutput(t *testing.T) {
-	if got := render(t, Text, sampleSummary(t)); !strings.Contains(readFile(t, "../../docs/replay.md"), got) {
+	if got := render(t, Text, sampleSummary(t)); !strings.Contains(readFile(t, "../../../docs/replay.md"), got) {
 		t.Errorf("docs/replay.md does not hold the sample's report:\n%s", got)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/accesslog"
+	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )

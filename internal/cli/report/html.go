@@ -12,7 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/caddyrobots/caddy-robots/internal/replay"
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 )
 
 // How much of each list the page holds.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/caddyrobots/caddy-robots/internal/replay"
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 )
 
 // The chart's own units. The page stretches it to any size, so its labels are

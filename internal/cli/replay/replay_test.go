@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/replay"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -252,8 +252,8 @@ func TestOrderOfLinesDoesNotChangeTheRanking(t *testing.T) {
 }
 
 func TestSampleLogShowsBothKindsOfDoubt(t *testing.T) {
-	log, logErr := os.ReadFile("../../example/access.log")
-	file, fileErr := os.ReadFile("../../example/robots.txt")
+	log, logErr := os.ReadFile("../../../example/access.log")
+	file, fileErr := os.ReadFile("../../../example/robots.txt")
 	if err := errors.Join(logErr, fileErr); err != nil {
 		t.Fatal(err)
 	}

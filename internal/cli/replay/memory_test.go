@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/internal/replay"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/caddyrobots/caddy-robots/internal/source"
-	"github.com/caddyrobots/caddy-robots/internal/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 

@@ -13,7 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
 
 // An Outcome says whether a client's claim is true.

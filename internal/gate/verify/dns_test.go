@@ -14,7 +14,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
-	"github.com/caddyrobots/caddy-robots/internal/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
 
 var byDNS = &crawler.Entry{DNS: []string{"bot.test", "proxy-*-eu.vendor.test"}}

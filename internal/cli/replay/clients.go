@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/accesslog"
+	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/rivo/uniseg"
 
-	"github.com/caddyrobots/caddy-robots/internal/replay"
+	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 )
 
 // How much of each list fits a terminal.

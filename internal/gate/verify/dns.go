@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
-	"github.com/caddyrobots/caddy-robots/internal/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
 
 const (

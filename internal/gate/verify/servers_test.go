@@ -20,7 +20,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
-	"github.com/caddyrobots/caddy-robots/internal/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
 
 // A zone gives each name's records, as "TYPE data", or one of the faults
