@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/prometheus/client_golang/prometheus"
@@ -34,7 +35,7 @@ type shared struct {
 func newShared() (caddy.Destructor, error) {
 	return &shared{
 		hosts: source.NewCache(), files: source.NewFiles(), history: grace.NewHistory(),
-		memory: store.NewMemory(), lists: verify.NewLists(), refusals: newRefusals(),
+		memory: store.NewMemory(time.Now, func() {}), lists: verify.NewLists(), refusals: newRefusals(),
 	}, nil
 }
 

@@ -3,12 +3,12 @@ package crawler
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/caddyrobots/caddy-robots/internal/network"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -158,10 +158,7 @@ func checkSuffix(suffix string) error {
 }
 
 func checkRange(source string) error {
-	if _, err := netip.ParsePrefix(source); err == nil {
-		return nil
-	}
-	if _, err := netip.ParseAddr(source); err == nil {
+	if _, ok := network.Parse(source); ok {
 		return nil
 	}
 	if u, err := url.Parse(source); err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http") {

@@ -51,6 +51,9 @@ type Verdict struct {
 	// Unlisted is set when Rule disallows the home page, which Slurp
 	// reads all the same, without indexing or following it.
 	Unlisted bool
+	// Unfinished is set when the URL is allowed because matching it against
+	// so many wildcards would take too long.
+	Unfinished bool
 }
 
 // Match judges a path with its raw query, such as "/find?q=1".

@@ -52,6 +52,9 @@ type Line struct {
 	hasColon bool
 }
 
+// IsRule reports whether l is an Allow or a Disallow line.
+func (l Line) IsRule() bool { return l.Key == Allow || l.Key == Disallow }
+
 // Lines returns the lines that were read, in order.
 func (r *Rules) Lines() iter.Seq[Line] {
 	return func(yield func(Line) bool) {

@@ -22,32 +22,20 @@ type reading struct {
 
 func read(lines iter.Seq[Line], classic, fold bool) *reading {
 	rd := &reading{byName: make(map[string][]*record), classic: classic, fold: fold}
-	var rec *record
-	naming := false // within a run of User-agent lines
-	for l := range lines {
-		switch {
-		case l.Key == UserAgent:
-			if !naming {
-				rec, naming = &record{line: l.Number}, true
-				rd.records = append(rd.records, rec)
-			}
+	for _, written := range divide(lines, classic) {
+		rec := &record{line: written.Names[0].Number}
+		for _, l := range written.Names {
 			rd.addName(rec, l.Value)
-		case rec == nil:
-		case l.Key == Allow || l.Key == Disallow:
-			naming = false
-			rd.addRule(rec, &l)
-		case l.Key == CrawlDelay:
-			// Otherwise a group that holds only a delay would inherit the next one's rules.
-			naming = false
-			if d, ok := parseDelay(l.Value); ok {
+		}
+		for _, l := range written.Lines {
+			if l.IsRule() {
+				rd.addRule(rec, &l)
+			} else if d, ok := parseDelay(l.Value); ok && l.Key == CrawlDelay {
 				rec.delay = shorter(rec.delay, Delay{l.Number, d})
 			}
-		case l.Key == Blank && classic:
-			rec, naming = nil, false
 		}
-	}
-	for _, rec := range rd.records {
 		rec.index()
+		rd.records = append(rd.records, rec)
 	}
 	return rd
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/network"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -30,11 +31,11 @@ func ParseExemptions(catalog *crawler.Catalog, ignoreCase bool, words ...string)
 			names = append(names, word)
 			continue
 		}
-		network, err := parseNetwork(word)
-		if err != nil {
-			return Exemptions{}, err
+		prefix, ok := network.Parse(word)
+		if !ok {
+			return Exemptions{}, fmt.Errorf("%q is neither a CIDR such as 192.0.2.0/24 nor a pattern, which starts with /", word)
 		}
-		e.networks = append(e.networks, network)
+		e.networks = append(e.networks, prefix)
 	}
 	var err error
 	e.who, err = ParseWho(catalog, names...)
@@ -43,18 +44,6 @@ func ParseExemptions(catalog *crawler.Catalog, ignoreCase bool, words ...string)
 
 func looksLikeNetwork(word string) bool {
 	return strings.ContainsAny(word, ":/") || word != "" && strings.Trim(word, "0123456789.") == ""
-}
-
-func parseNetwork(word string) (netip.Prefix, error) {
-	if addr, err := netip.ParseAddr(word); err == nil {
-		addr = addr.Unmap()
-		return netip.PrefixFrom(addr, addr.BitLen()), nil
-	}
-	network, err := netip.ParsePrefix(word)
-	if err != nil {
-		return network, fmt.Errorf("%q is neither a CIDR such as 192.0.2.0/24 nor a pattern, which starts with /", word)
-	}
-	return network, nil
 }
 
 func (p *Policy) exempts(req Request, cleaned string) bool {

@@ -6,7 +6,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-// A record is a run of User-agent lines and what follows it, divided as matcher does.
+// A record is a matcher.Record, with the lines that the checks look for picked out.
 type record struct {
 	names  []matcher.Line
 	rules  []matcher.Line // Allow and Disallow, empty ones too
@@ -16,23 +16,19 @@ type record struct {
 
 func readRecords(rules *matcher.Rules) []*record {
 	var records []*record
-	var r *record
-	for l := range rules.Lines() {
-		switch {
-		case l.Key == matcher.UserAgent:
-			if r == nil || len(r.rules) > 0 || r.delay != 0 {
-				r = &record{}
-				records = append(records, r)
+	for _, written := range rules.Records() {
+		r := &record{names: written.Names}
+		for _, l := range written.Lines {
+			switch {
+			case l.IsRule():
+				r.rules = append(r.rules, l)
+			case l.Key == matcher.CrawlDelay:
+				r.delay = l.Number
+			case l.Key == matcher.Blank && r.broken == 0:
+				r.broken = l.Number
 			}
-			r.names = append(r.names, l)
-		case r == nil:
-		case l.Key == matcher.Allow || l.Key == matcher.Disallow:
-			r.rules = append(r.rules, l)
-		case l.Key == matcher.CrawlDelay:
-			r.delay = l.Number
-		case l.Key == matcher.Blank && r.broken == 0:
-			r.broken = l.Number
 		}
+		records = append(records, r)
 	}
 	return records
 }

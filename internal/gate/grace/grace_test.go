@@ -12,7 +12,7 @@ import (
 var site = source.Key{Host: "site.test:8080"}
 
 func newTracker(t *testing.T) *Tracker {
-	memory := store.NewMemory()
+	memory := store.NewMemory(time.Now, func() {})
 	t.Cleanup(func() { memory.Close() })
 	return &Tracker{Period: time.Hour, History: NewHistory(), Files: source.NewFiles(), Store: memory}
 }

@@ -20,6 +20,8 @@ const (
 // Memory is a Store in this process, of about 32 MiB at most. When it is full,
 // keys that are seldom used go first.
 type Memory struct {
+	now func() time.Time
+
 	// A full cache admits a large entry only if it is used more than all those
 	// it would displace, which a new one never is. So large values have a cache
 	// of their own, and mu makes the two look like one.
@@ -40,13 +42,26 @@ type item struct {
 	ttl    time.Duration
 }
 
-// NewMemory returns an empty store. Close it after use.
-func NewMemory() *Memory {
-	return &Memory{small: newCache(), large: newCache()}
+// NewMemory returns an empty store that reads the given clock. It calls forgot
+// for each entry that it drops for want of room. Close it after use.
+func NewMemory(now func() time.Time, forgot func()) *Memory {
+	return &Memory{now: now, small: newCache(now, forgot), large: newCache(now, forgot)}
 }
 
-func newCache() *otter.Cache[slot, item] {
+// A clock is a function in the form that the cache wants.
+type clock func() time.Time
+
+func (now clock) NowNano() int64                    { return now().UnixNano() }
+func (clock) Tick(d time.Duration) <-chan time.Time { return time.Tick(d) }
+
+func newCache(now clock, forgot func()) *otter.Cache[slot, item] {
 	return otter.Must(&otter.Options[slot, item]{
+		Clock: now,
+		OnAtomicDeletion: func(e otter.DeletionEvent[slot, item]) {
+			if e.Cause == otter.CauseOverflow {
+				forgot()
+			}
+		},
 		MaximumWeight: cacheBytes,
 		Weigher: func(s slot, it item) uint32 {
 			return uint32(min(entryOverhead+len(s.key)+len(it.value), math.MaxInt32))
@@ -76,7 +91,7 @@ func (m *Memory) Take(_ context.Context, key string, interval time.Duration, bur
 			// After this ttl the budget is full again, and as good as a new one.
 			it = item{budget: rate.NewLimiter(rate.Every(interval), burst), ttl: interval * time.Duration(burst)}
 		}
-		if now := time.Now(); !it.budget.AllowN(now, 1) {
+		if now := m.now(); !it.budget.AllowN(now, 1) {
 			wait = max(time.Duration((1-it.budget.TokensAt(now))*float64(interval)), 1)
 		}
 		return it, otter.WriteOp

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/caddyrobots/caddy-robots/internal/network"
 )
 
 var errNoRanges = errors.New("the answer holds no list of ranges")
@@ -53,7 +55,7 @@ func parseJSON(data []byte) ([]netip.Prefix, error) {
 			openArrays--
 		}
 		text, _ := token.(string)
-		if prefix, ok := parseRange(strings.TrimSpace(text)); ok {
+		if prefix, ok := network.Parse(strings.TrimSpace(text)); ok {
 			prefixes = append(prefixes, prefix)
 			listed = listed || openArrays > 0 || prefix != prefixes[0]
 		}
@@ -73,7 +75,7 @@ func parseText(data []byte) ([]netip.Prefix, error) {
 			line, _, _ = strings.Cut(line, comment)
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-			prefix, ok := parseRange(word)
+			prefix, ok := network.Parse(word)
 			if !ok {
 				return nil, fmt.Errorf("%.40q is not an address or a CIDR", word)
 			}
@@ -81,21 +83,4 @@ func parseText(data []byte) ([]netip.Prefix, error) {
 		}
 	}
 	return prefixes, nil
-}
-
-// parseRange reads a CIDR or a single address, and unmaps it as clients' addresses are.
-func parseRange(text string) (netip.Prefix, bool) {
-	prefix, err := netip.ParsePrefix(text)
-	if err != nil {
-		addr, err := netip.ParseAddr(text)
-		if err != nil {
-			return netip.Prefix{}, false
-		}
-		prefix = netip.PrefixFrom(addr, addr.BitLen())
-	}
-	const mappedBits = 128 - 32
-	if prefix.Addr().Is4In6() && prefix.Bits() >= mappedBits {
-		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-mappedBits)
-	}
-	return prefix.Masked(), true
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gaissmai/bart"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/network"
 )
 
 // A rangeCheck judges an address by an entry's ranges.
@@ -82,7 +83,7 @@ func (c *rangeCheck) sourcesOf(entry *crawler.Entry) sources {
 	}
 	src.literal = new(bart.Lite)
 	for _, source := range entry.Ranges {
-		if prefix, ok := parseRange(source); ok {
+		if prefix, ok := network.Parse(source); ok {
 			src.literal.Insert(prefix)
 		} else {
 			src.lists = append(src.lists, c.lists.at(source))

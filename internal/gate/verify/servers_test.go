@@ -187,7 +187,7 @@ type site struct {
 func newSite(t *testing.T, z zone, storage Storage) *site {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
-	memory, lists := store.NewMemory(), NewLists()
+	memory, lists := store.NewMemory(time.Now, func() {}), NewLists()
 	t.Cleanup(func() {
 		lists.Close()
 		memory.Close()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
+	"github.com/caddyrobots/caddy-robots/internal/network"
 )
 
 // An Outcome says whether a client's claim is true.
@@ -51,6 +52,10 @@ type Options struct {
 	Lists    *Lists
 	Storage  Storage // keeps range lists across restarts
 	Logger   *zap.Logger
+
+	// Overloaded is called for each client that passes unverified because too many
+	// look-ups are under way. It may be nil.
+	Overloaded func()
 }
 
 // A Verifier checks claims. It is safe for concurrent use, and needs no closing.
@@ -79,7 +84,7 @@ func (v *Verifier) Check(ctx context.Context, entry *crawler.Entry, addr netip.A
 	if !addr.IsValid() {
 		return Result{Unverified, "the client's address is unknown"}
 	}
-	addr = addr.Unmap().WithZone("")
+	addr = network.Plain(addr)
 
 	result := Result{Outcome: Impostor}
 	if len(entry.Ranges) > 0 {
