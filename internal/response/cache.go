@@ -6,6 +6,12 @@ import (
 	"strings"
 )
 
+// NoStore keeps a response out of every cache, a CDN's included.
+func NoStore(h http.Header) {
+	h["Cache-Control"] = []string{"no-store"}
+	dropCDNControls(h)
+}
+
 // makePrivate keeps a response that people must not get out of shared caches.
 func makePrivate(h http.Header) {
 	directives := slices.DeleteFunc(splitList(h["Cache-Control"]), func(directive string) bool {

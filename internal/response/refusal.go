@@ -12,8 +12,7 @@ import (
 // PrepareRefusal sets the headers that a refusal needs whoever writes its body,
 // and returns its status.
 func PrepareRefusal(h http.Header, d *policy.Decision) int {
-	h["Cache-Control"] = []string{"no-store"}
-	dropCDNControls(h)
+	NoStore(h)
 	varyByUserAgent(h) // in case a later handler replaces Cache-Control
 	if d.Action() != policy.Throttle {
 		return http.StatusForbidden

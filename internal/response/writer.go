@@ -31,6 +31,9 @@ const (
 	ReasonPartial  = "partial"
 )
 
+// Reasons lists every reason that Observer.Unfiltered can be given.
+var Reasons = []string{ReasonCharset, ReasonEncoding, ReasonPartial}
+
 type state uint8
 
 const (
