@@ -1,6 +1,7 @@
 package crawler
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"iter"
@@ -22,8 +23,17 @@ var (
 // A Catalog is an immutable set of known clients, safe for concurrent use.
 // The zero Catalog knows none, and identifies by a header's shape alone.
 type Catalog struct {
-	sorted []*Entry // by name, in any letter case
-	index  *index
+	// A server may hold a catalogue for each of a thousand sites. They all
+	// share the built-in entries, and each keeps only what With has added.
+	shared layer
+	added  layer // hides the shared entries of the same names
+}
+
+// A layer is a set of entries, with an index of their matches.
+type layer struct {
+	sorted  []*Entry // by name, in any letter case
+	signers []*Entry // those that sign their requests
+	index   *index
 }
 
 // Default returns the built-in catalogue.
@@ -66,62 +76,70 @@ func load(curatedText, importedText string) (*Catalog, error) {
 			byName[name] = e
 		}
 	}
-	return newCatalog(byName), nil
+	shared := newLayer(byName)
+	shared.index = newIndex(shared.sorted)
+	return &Catalog{shared: shared}, nil
 }
 
-func newCatalog(byName map[string]*Entry) *Catalog {
-	sorted := slices.SortedFunc(maps.Values(byName), func(a, b *Entry) int { return compareFold(a.Name, b.Name) })
-	return &Catalog{sorted: sorted, index: newIndex(sorted)}
+func newLayer(byName map[string]*Entry) layer {
+	l := layer{sorted: slices.SortedFunc(maps.Values(byName), func(a, b *Entry) int { return compareFold(a.Name, b.Name) })}
+	for _, e := range l.sorted {
+		if e.Signs.Agent != "" {
+			l.signers = append(l.signers, e)
+		}
+	}
+	return l
 }
 
-// With returns a catalogue that also has the given entries. Each wholly
-// replaces the one of the same name, in any letter case.
-//
-// A new Match wins over every built-in rule, even in a header that is otherwise
-// a browser's. It is an error if it can never match, or would match browsers.
-func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
-	byName := make(map[string]*Entry, len(c.sorted)+len(entries))
-	for _, e := range c.sorted {
-		byName[strings.ToLower(e.Name)] = e
+func (l *layer) lookup(name string) *Entry {
+	i, ok := slices.BinarySearchFunc(l.sorted, name, func(e *Entry, name string) int { return compareFold(e.Name, name) })
+	if !ok {
+		return nil
 	}
-	owners := make(map[string]string) // match to name
-	for _, entry := range entries {
-		e, err := entry.complete()
-		if err != nil {
-			return nil, err
-		}
-		name := strings.ToLower(e.Name)
-		e.trust = operator
-		// Changing a built-in client's other facts leaves people as safe as they were.
-		if old := byName[name]; old != nil && slices.Equal(old.Match, e.Match) {
-			e.trust = old.trust
-		}
-		for _, match := range e.Match {
-			key := strings.ToLower(match)
-			if owner, ok := owners[key]; ok && !strings.EqualFold(owner, name) {
-				return nil, fmt.Errorf("client %q: match %q can never match: client %q has it too", e.Name, match, owner)
-			}
-			owners[key] = e.Name
-		}
-		byName[name] = e
-	}
-	next := newCatalog(byName)
-	for _, e := range entries {
-		if _, ok := next.Lookup(e.AlsoActsAs); !ok && e.AlsoActsAs != "" {
-			return nil, fmt.Errorf("client %q: it also acts as %q, which is not in the catalogue", e.Name, e.AlsoActsAs)
-		}
-	}
-	return next, nil
+	return l.sorted[i]
 }
 
 // Lookup returns the entry with the given name, in any letter case.
 func (c *Catalog) Lookup(name string) (*Entry, bool) {
-	i, ok := slices.BinarySearchFunc(c.sorted, name, func(e *Entry, name string) int { return compareFold(e.Name, name) })
-	if !ok {
-		return nil, false
-	}
-	return c.sorted[i], true
+	e := cmp.Or(c.added.lookup(name), c.shared.lookup(name))
+	return e, e != nil
 }
 
 // Entries returns every entry, ordered by name.
-func (c *Catalog) Entries() iter.Seq[*Entry] { return slices.Values(c.sorted) }
+func (c *Catalog) Entries() iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		shared, added := c.shared.sorted, c.added.sorted
+		for len(shared) > 0 || len(added) > 0 {
+			var next *Entry
+			if len(added) == 0 || len(shared) > 0 && compareFold(shared[0].Name, added[0].Name) < 0 {
+				next, shared = shared[0], shared[1:]
+			} else {
+				next, added = added[0], added[1:]
+				if len(shared) > 0 && equalFold(shared[0].Name, next.Name) {
+					shared = shared[1:]
+				}
+			}
+			if !yield(next) {
+				return
+			}
+		}
+	}
+}
+
+var emptyIndex = sync.OnceValue(func() *index { return newIndex(nil) })
+
+// sharedIndex returns the index of the shared entries.
+func (c *Catalog) sharedIndex() *index {
+	if c.shared.index == nil {
+		return emptyIndex()
+	}
+	return c.shared.index
+}
+
+// index returns the index of all the entries.
+func (c *Catalog) index() *index {
+	if c.added.index == nil {
+		return c.sharedIndex()
+	}
+	return c.added.index
+}

@@ -12,7 +12,7 @@ import (
 
 var factNames = []string{
 	"match", "obeys", "ignores-star", "dialect", "also-acts-as", "usage", "major",
-	"ignores-delay", "max-delay", "delay-pages-only", "dns", "ranges", "on-device",
+	"ignores-delay", "max-delay", "delay-pages-only", "dns", "ranges", "on-device", "no-forward-dns", "signs",
 }
 
 // parseEntries reads the format that the top of catalog.txt describes.
@@ -86,6 +86,10 @@ func (e *Entry) setFacts(facts []string) error {
 			e.Ranges = splitTrimmed(value, ",")
 		case "on-device":
 			e.OnDevice = true
+		case "no-forward-dns":
+			e.NoForwardDNS = true
+		case "signs":
+			e.Signs.Agent, e.Signs.Directory, _ = strings.Cut(value, " ")
 		default:
 			err = suggest.Unknown("fact", name, factNames)
 		}

@@ -45,7 +45,23 @@ type Entry struct {
 	Ranges   []string // CIDRs, or URLs of range files in JSON or plain text
 	OnDevice bool     // may run on people's own devices, so is never an impostor
 
+	// NoForwardDNS says that its addresses' names often do not resolve. Such a
+	// name leaves a request unverified, and does not make it an impostor's.
+	NoForwardDNS bool
+
+	Signs Signer // how it signs its requests; the zero value says that it does not
+
 	trust trust
+}
+
+// A Signer is a client's identity in Web Bot Auth, where a client proves who it
+// is by signing its requests (RFC 9421).
+type Signer struct {
+	// Agent is the URL that the client sends in the Signature-Agent header.
+	Agent string
+	// Directory is the URL of its public keys. If it is empty, they are at
+	// /.well-known/http-message-signatures-directory on Agent's host.
+	Directory string
 }
 
 // A trust says how far an entry's Match is believed, by where it came from.
@@ -77,39 +93,43 @@ func (e Entry) complete() (*Entry, error) {
 	if len(e.Obeys) == 0 {
 		e.Obeys = []string{e.Name}
 	}
-	for i, suffix := range e.DNS {
-		e.DNS[i] = strings.ToLower(strings.Trim(suffix, "."))
+	if value, err := e.check(); err != nil {
+		return nil, &EntryError{Name: e.Name, Value: value, Err: err}
 	}
-	if err := e.check(); err != nil {
-		return nil, fmt.Errorf("client %q: %w", e.Name, err)
+	for i, suffix := range e.DNS {
+		e.DNS[i] = cleanSuffix(suffix)
 	}
 	return &e, nil
 }
 
-func (e *Entry) check() error {
+// check returns the entry's first fault, and the listed value that has it, if any.
+func (e *Entry) check() (value string, err error) {
 	if int(e.Category) >= len(categoryNames) {
-		return fmt.Errorf("there is no category number %d", e.Category)
+		return "", fmt.Errorf("there is no category number %d", e.Category)
 	}
 	if isSelector(e.Name) {
-		return errors.New("the name already stands for a set of clients; choose another")
+		return "", errors.New("the name already stands for a set of clients; choose another")
+	}
+	if err := checkName(e.Name); err != nil {
+		return "", err
 	}
 	for _, field := range []struct {
 		values []string
 		check  func(string) error
 	}{
-		{[]string{e.Name}, checkName},
 		{e.Match, checkMatch},
 		{e.Obeys, checkName},
 		{e.DNS, checkSuffix},
 		{e.Ranges, checkRange},
+		{e.Signs.urls(), checkSigner},
 	} {
 		for _, value := range field.values {
 			if err := field.check(value); err != nil {
-				return err
+				return value, err
 			}
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // isSelector reports whether configuration would read name as many clients.
@@ -148,7 +168,10 @@ func checkMatch(match string) error {
 	return nil
 }
 
+func cleanSuffix(suffix string) string { return strings.ToLower(strings.Trim(suffix, ".")) }
+
 func checkSuffix(suffix string) error {
+	suffix = cleanSuffix(suffix)
 	first, rest, _ := strings.Cut(suffix, ".")
 	host := strings.Replace(first, "*", "x", 1) + "." + rest
 	if slices.Contains(strings.Split(host, "."), "") || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
@@ -158,11 +181,31 @@ func checkSuffix(suffix string) error {
 }
 
 func checkRange(source string) error {
-	if _, ok := network.Parse(source); ok {
-		return nil
-	}
-	if u, err := url.Parse(source); err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http") {
+	if _, ok := network.Parse(source); ok || isHTTPURL(source) {
 		return nil
 	}
 	return fmt.Errorf("range %q is neither a CIDR nor an http(s) URL", source)
+}
+
+// urls returns those of the signer's fields that must hold a URL.
+func (s Signer) urls() []string {
+	switch {
+	case s.Directory != "":
+		return []string{s.Agent, s.Directory}
+	case s.Agent != "":
+		return []string{s.Agent}
+	}
+	return nil
+}
+
+func checkSigner(text string) error {
+	if !isHTTPURL(text) {
+		return fmt.Errorf("signs %q is not an http(s) URL such as https://agent.example.com", text)
+	}
+	return nil
+}
+
+func isHTTPURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
 }

@@ -64,7 +64,7 @@ type position struct {
 // or a number, and this loop deals with those without a call.
 func (ev *evidence) gather() {
 	header, index := ev.header, ev.index
-	for i := ev.skipPreamble(); i < len(header); {
+	for i := 0; i < len(header); {
 		if class := classes[header[i]]; class > inTail {
 			if class != space {
 				ev.punctuate(class)
@@ -76,7 +76,7 @@ func (ev *evidence) gather() {
 		i = t.end
 		name := header[t.start:t.nameEnd]
 		term := index.find(name, t.key)
-		if term == nil && hasLetter(name) || term != nil && term.phrases != nil {
+		if (term == nil || term.role == 0) && hasLetter(name) || term != nil && len(term.phrases) > 0 {
 			ev.readName(t, term)
 		}
 		ev.previous = 0

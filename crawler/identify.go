@@ -1,21 +1,14 @@
 package crawler
 
-import "sync"
-
 // MaxHeader is how many bytes of a header Identify reads. The rest of a longer
 // one might show it to be a person's, so there only a name that nothing could
 // explain away counts, such as "Googlebot".
 const MaxHeader = 1024
 
-var emptyIndex = sync.OnceValue(func() *index { return newIndex(nil) })
-
 // Identify returns the client that sends the given User-Agent header.
 // It does not allocate.
 func (c *Catalog) Identify(header string) Client {
-	ev := evidence{header: header, index: c.index}
-	if ev.index == nil {
-		ev.index = emptyIndex()
-	}
+	ev := evidence{header: header, index: c.index()}
 	if len(header) > MaxHeader {
 		ev.header = wholeTokens(header[:MaxHeader])
 		ev.gather()

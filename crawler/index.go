@@ -21,8 +21,7 @@ func (k key) add(b byte) key { return key(bits.RotateLeft64(uint64(k), 8)) ^ key
 type index struct {
 	slots []*term
 	shift uint8
-
-	preambles []preamble
+	under *index // knows the names that this one does not; may be nil
 }
 
 // A term is a name that means something.
@@ -46,18 +45,50 @@ func newIndex(entries []*Entry) *index {
 	for name, role := range vocabulary {
 		terms[name] = &term{name: name, role: role}
 	}
+	addPhrases(terms, entries)
+	return newTable(terms)
+}
+
+// overlay returns an index that has the added entries and lacks the hidden
+// ones. It holds copies of the terms that they change, and leaves the rest to x.
+func (x *index) overlay(added, hidden []*Entry) *index {
+	terms := make(map[string]*term, len(added))
+	for _, e := range slices.Concat(added, hidden) {
+		for _, match := range e.Match {
+			name := termName(match)
+			if t := x.lookup(name); t != nil && terms[name] == nil {
+				kept := slices.DeleteFunc(slices.Clone(t.phrases), func(p phrase) bool { return slices.Contains(hidden, p.entry) })
+				terms[name] = &term{name: name, role: t.role, phrases: kept}
+			}
+		}
+	}
+	addPhrases(terms, added)
+	over := newTable(terms)
+	over.under = x
+	return over
+}
+
+func addPhrases(terms map[string]*term, entries []*Entry) {
 	for _, e := range entries {
 		for _, match := range e.Match {
-			text, leading := strings.CutPrefix(match, "^")
-			name := strings.Map(lowerASCII, text[:tokenAt(text, 0).nameEnd])
+			name := termName(match)
 			if terms[name] == nil {
 				terms[name] = &term{name: name}
 			}
+			text, leading := strings.CutPrefix(match, "^")
 			terms[name].phrases = append(terms[name].phrases, phrase{text, leading, declares(text), e})
 		}
 	}
+}
 
-	width := bits.Len(uint(4 * len(terms)))
+// termName returns the name of the term that a Match is filed under.
+func termName(match string) string {
+	text := strings.TrimPrefix(match, "^")
+	return strings.Map(lowerASCII, text[:tokenAt(text, 0).nameEnd])
+}
+
+func newTable(terms map[string]*term) *index {
+	width := max(1, bits.Len(uint(4*len(terms))))
 	x := &index{slots: make([]*term, 1<<width), shift: uint8(64 - width)}
 	// Common words go in first, and so are found at the first probe.
 	for _, common := range []bool{true, false} {
@@ -67,7 +98,6 @@ func newIndex(entries []*Entry) *index {
 			}
 		}
 	}
-	x.preambles = readPreambles(x)
 	return x
 }
 
@@ -80,7 +110,8 @@ func lowerASCII(r rune) rune {
 
 func (x *index) insert(t *term) {
 	slices.SortStableFunc(t.phrases, func(a, b phrase) int {
-		return cmp.Or(cmp.Compare(b.entry.trust, a.entry.trust), cmp.Compare(len(b.text), len(a.text)))
+		return cmp.Or(cmp.Compare(b.entry.trust, a.entry.trust), cmp.Compare(len(b.text), len(a.text)),
+			compareFold(a.entry.Name, b.entry.Name))
 	})
 	t.key = tokenAt(t.name, 0).key
 	i := x.home(t.key)
@@ -94,12 +125,18 @@ func (x *index) home(k key) int { return int(k * 0x9E3779B97F4A7C15 >> (x.shift 
 
 // find returns the term for a name with the given key, or nil.
 func (x *index) find(name string, k key) *term {
-	for i := x.home(k); ; i = (i + 1) & (len(x.slots) - 1) {
-		if t := x.slots[i]; t == nil || t.key == k && t.is(name) {
-			return t
+	for ; x != nil; x = x.under {
+		for i := x.home(k); x.slots[i] != nil; i = (i + 1) & (len(x.slots) - 1) {
+			if t := x.slots[i]; t.key == k && t.is(name) {
+				return t
+			}
 		}
 	}
+	return nil
 }
+
+// lookup is find for a caller that has no key.
+func (x *index) lookup(name string) *term { return x.find(name, tokenAt(name, 0).key) }
 
 // is reports whether a name that has the term's key is the term.
 func (t *term) is(name string) bool {
