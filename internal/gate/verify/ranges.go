@@ -4,17 +4,22 @@ import (
 	"context"
 	"net/netip"
 	"sync"
+	"time"
 
 	"github.com/gaissmai/bart"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate/remote"
 	"github.com/caddyrobots/caddy-robots/internal/network"
 )
+
+// recheckAfter is the age at which a list that lacks a client's address is fetched again.
+const recheckAfter = time.Hour
 
 // A rangeCheck judges an address by an entry's ranges.
 type rangeCheck struct {
 	lists  *Lists
-	keeper keeper
+	keeper remote.Keeper
 
 	mu      sync.Mutex
 	sources map[*crawler.Entry]sources
@@ -23,13 +28,13 @@ type rangeCheck struct {
 // sources are an entry's Ranges, parsed.
 type sources struct {
 	literal *bart.Lite
-	lists   []*list
+	lists   []*remote.Document[*bart.Lite]
 }
 
 func newRangeCheck(opts Options) *rangeCheck {
 	return &rangeCheck{
 		lists:   opts.Lists,
-		keeper:  keeper{storage: opts.Storage, log: opts.Logger},
+		keeper:  remote.Keeper{Storage: opts.Storage, Logger: opts.Logger},
 		sources: make(map[*crawler.Entry]sources),
 	}
 }
@@ -40,29 +45,30 @@ func (c *rangeCheck) check(ctx context.Context, entry *crawler.Entry, addr netip
 	if src.literal.Contains(addr) {
 		return inside
 	}
+	// All of them start first, so that their waits for storage overlap.
 	for _, l := range src.lists {
-		c.lists.refresh(l, listLifetime, c.keeper)
+		l.Current(c.keeper)
 	}
 
 	doubt := ""
 	sameFamily := hasFamily(src.literal, addr)
 	for _, l := range src.lists {
-		held := l.await(ctx)
+		held := l.Await(ctx, c.keeper)
 		switch {
 		case held == nil:
 			doubt = "the crawler's range list has not been downloaded"
-		case held.table.Contains(addr):
+		case held.Value.Contains(addr):
 			return inside
-		case !held.youngerThan(listLifetime, c.lists.now()):
+		case !held.YoungerThan(remote.Lifetime, c.lists.now()):
 			doubt = "the crawler's range list is out of date"
 		default:
-			sameFamily = sameFamily || hasFamily(held.table, addr)
+			sameFamily = sameFamily || hasFamily(held.Value, addr)
 		}
 	}
 
 	// The vendor may have added this address since, and a day is long to refuse it.
 	for _, l := range src.lists {
-		c.lists.refresh(l, recheckAfter, c.keeper)
+		l.Refresh(c.keeper, recheckAfter)
 	}
 	switch {
 	case doubt != "":
@@ -86,7 +92,7 @@ func (c *rangeCheck) sourcesOf(entry *crawler.Entry) sources {
 		if prefix, ok := network.Parse(source); ok {
 			src.literal.Insert(prefix)
 		} else {
-			src.lists = append(src.lists, c.lists.at(source))
+			src.lists = append(src.lists, c.lists.set.At(source))
 		}
 	}
 	c.sources[entry] = src

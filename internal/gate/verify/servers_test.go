@@ -1,12 +1,7 @@
 package verify
 
 import (
-	"context"
-	"io"
-	"io/fs"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"net/netip"
 	"strings"
 	"sync"
@@ -20,6 +15,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/gate/remote/remotetest"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
 
@@ -113,95 +109,28 @@ func (s *nameServer) resolve(reply *dns.Msg, name string) {
 	}
 }
 
-// A vendor serves a range file on loopback.
-type vendor struct {
-	url       string
-	handler   atomic.Pointer[http.HandlerFunc]
-	downloads atomic.Int32
-}
-
-func startVendor(t *testing.T, handler http.HandlerFunc) *vendor {
-	v := &vendor{}
-	v.serve(handler)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v.downloads.Add(1)
-		(*v.handler.Load())(w, r)
-	}))
-	t.Cleanup(server.Close)
-	v.url = server.URL + "/ranges"
-	return v
-}
-
-func (v *vendor) serve(handler http.HandlerFunc) { v.handler.Store(&handler) }
-
-func (v *vendor) entry() *crawler.Entry { return &crawler.Entry{Ranges: []string{v.url}} }
-
-func (v *vendor) wantDownloads(t *testing.T, want int32) {
-	t.Helper()
-	if got := v.downloads.Load(); got != want {
-		t.Fatalf("%d downloads, want %d", got, want)
-	}
-}
-
-func answering(status int, body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, body)
-	}
-}
-
-// A disk is a Storage in memory.
-type disk struct {
-	mu    sync.Mutex
-	files map[string]string
-}
-
-func (d *disk) Load(_ context.Context, key string) ([]byte, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if data, ok := d.files[key]; ok {
-		return []byte(data), nil
-	}
-	return nil, fs.ErrNotExist
-}
-
-func (d *disk) Store(_ context.Context, key string, value []byte) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.files == nil {
-		d.files = map[string]string{}
-	}
-	d.files[key] = string(value)
-	return nil
-}
-
 // A site is a Verifier with a name server of its own, and a clock for its lists.
 type site struct {
 	*Verifier
-	opts    Options
-	names   *nameServer
-	logs    *observer.ObservedLogs
-	elapsed atomic.Int64
+	remotetest.Clock
+	opts  Options
+	names *nameServer
+	logs  *observer.ObservedLogs
 }
 
 func newSite(t *testing.T, z zone, storage Storage) *site {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
-	memory, lists := store.NewMemory(time.Now, func() {}), NewLists()
+	s := &site{names: startNameServer(t, z), logs: logs}
+	memory, lists := store.NewMemory(time.Now, func() {}), newLists(s.Now)
 	t.Cleanup(func() {
 		lists.Close()
 		memory.Close()
 	})
-	s := &site{names: startNameServer(t, z), logs: logs}
-	lists.now = func() time.Time {
-		return time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC).Add(time.Duration(s.elapsed.Load()))
-	}
 	s.opts = Options{Resolver: s.names.addr, Store: memory, Lists: lists, Storage: storage, Logger: zap.New(core)}
 	s.Verifier = New(s.opts)
 	return s
 }
-
-func (s *site) advance(d time.Duration) { s.elapsed.Add(int64(d)) }
 
 func (s *site) want(t *testing.T, entry *crawler.Entry, addr string, want Outcome) Result {
 	t.Helper()
@@ -216,5 +145,5 @@ func (s *site) want(t *testing.T, entry *crawler.Entry, addr string, want Outcom
 // claim makes a request, and waits for the downloads that it starts.
 func (s *site) claim(t *testing.T, entry *crawler.Entry, addr string) {
 	s.Check(t.Context(), entry, netip.MustParseAddr(addr))
-	s.opts.Lists.refreshes.Wait()
+	s.opts.Lists.set.Settle()
 }
