@@ -14,6 +14,14 @@ type Agent struct {
 	Fallbacks   []string // names that it tries next, in order
 	IgnoresStar bool     // only a group that names it binds it
 	Dialect     Dialect
+
+	// Alias is the name that it sends, if that is not Name. It is tried after
+	// Name and before the fallbacks.
+	Alias string
+	// WholeName says that only a whole name binds it. Crawlers also answer to
+	// the first word of a longer name, but "Microsoft URL Control" is not meant
+	// for every program that calls itself Microsoft.
+	WholeName bool
 }
 
 // A Dialect is one way of reading robots.txt. The zero value is RFC9309.
@@ -30,9 +38,15 @@ const (
 	// Classic is the convention of 1994: a blank line ends a record,
 	// Disallow is a literal prefix, and there is no Allow.
 	Classic
+	// Yandex ends a run of User-agent lines at any other line but a comment.
+	Yandex
+	// Seznam also ends a run of User-agent lines at Request-rate.
+	Seznam
 )
 
-var dialectNames = []string{RFC9309: "rfc9309", Google: "google", Slurp: "slurp", Classic: "classic"}
+var dialectNames = []string{
+	RFC9309: "rfc9309", Google: "google", Slurp: "slurp", Classic: "classic", Yandex: "yandex", Seznam: "seznam",
+}
 
 // ParseDialect returns the dialect with the given name, in any letter case.
 func ParseDialect(name string) (Dialect, error) {

@@ -121,7 +121,7 @@ func diagnoseValue(l Line) string {
 
 func diagnoseName(value string) string {
 	lowered := strings.ToLower(value)
-	_, word := namesIn(value)
+	word := namesIn(value).word
 	switch {
 	case strings.Contains(lowered, "allow:"):
 		return "the rule on this User-agent line is ignored; give it a line of its own"

@@ -3,6 +3,7 @@ package matcher
 import (
 	"iter"
 	"slices"
+	"strings"
 )
 
 // A Record is a run of User-agent lines and the lines that follow it, as they are written.
@@ -17,10 +18,10 @@ func (rec Record) HasRule() bool { return slices.ContainsFunc(rec.Lines, Line.Is
 
 // Records returns the file's records as RFC 9309 divides them.
 // Lines before the first User-agent line belong to none.
-func (r *Rules) Records() []Record { return divide(r.Lines(), false) }
+func (r *Rules) Records() []Record { return divide(r.Lines(), RFC9309) }
 
 // divide is the one place that knows where a record ends.
-func divide(lines iter.Seq[Line], classic bool) []Record {
+func divide(lines iter.Seq[Line], d Dialect) []Record {
 	var records []Record
 	inside, naming := false, false // naming is true within a run of User-agent lines
 	for l := range lines {
@@ -33,13 +34,28 @@ func divide(lines iter.Seq[Line], classic bool) []Record {
 		switch rec := &records[len(records)-1]; {
 		case l.Key == UserAgent:
 			rec.Names = append(rec.Names, l)
-		case l.Key == Blank && classic:
+		case l.Key == Blank && d == Classic:
 			inside, naming = false, false
 		default:
 			rec.Lines = append(rec.Lines, l)
-			// A delay ends the run too, or a group that holds only one would inherit the next one's rules.
-			naming = naming && !l.IsRule() && l.Key != CrawlDelay
+			naming = naming && !endsNames(l, d)
 		}
 	}
 	return records
+}
+
+// endsNames reports whether a User-agent line that follows l starts a new record.
+func endsNames(l Line, d Dialect) bool {
+	switch {
+	case l.IsRule():
+		return true
+	case l.Key == CrawlDelay:
+		// Otherwise a record that holds only a delay would inherit the next one's rules.
+		return true
+	case d == Yandex:
+		return l.Key != Comment
+	case d == Seznam:
+		return strings.EqualFold(l.field, "Request-rate")
+	}
+	return false
 }

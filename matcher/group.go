@@ -18,8 +18,8 @@ const maxQuoted = 200
 type Group struct {
 	name    string
 	records []*record
+	reading *reading
 	dialect Dialect
-	fold    bool
 }
 
 // Name returns the name that chose the group: the agent's, one of its
@@ -57,7 +57,8 @@ type Verdict struct {
 }
 
 // Match judges a path with its raw query, such as "/find?q=1".
-// It allocates only to bring an oddly escaped path to the standard form.
+// It allocates only to bring an oddly escaped path to the standard form, and
+// to match a path against thousands of wildcards.
 func (g Group) Match(path string) Verdict {
 	if len(g.records) == 0 || path == "/robots.txt" {
 		return Verdict{Allowed: true}
@@ -65,24 +66,22 @@ func (g Group) Match(path string) Verdict {
 	if path == "" {
 		path = "/"
 	}
-	q := query{
-		path:   escaperFor(g.fold).escape(path[:min(len(path), MaxPath)]),
+	s := search{
+		path:   escaperFor(g.reading.fold).escape(path[:min(len(path), MaxPath)]),
 		cut:    len(path) > MaxPath,
 		google: g.dialect == Google,
 	}
-	var best *entry
 	for _, rec := range g.records {
-		best = rec.match(q, best)
+		rec.offer(&s)
 	}
-	if best == nil {
+	switch {
+	case s.unfinished():
+		return Verdict{Allowed: true, Unfinished: true}
+	case s.best == nil:
 		return Verdict{Allowed: true}
 	}
-	unlisted := !best.allow && g.dialect == Slurp && path == "/"
-	return Verdict{
-		Allowed:  best.allow || unlisted,
-		Rule:     Rule{Line: int(best.line), Allow: best.allow, Pattern: best.written},
-		Unlisted: unlisted,
-	}
+	unlisted := !s.best.allow && g.dialect == Slurp && path == "/"
+	return Verdict{Allowed: s.best.allow || unlisted, Rule: g.reading.rule(s.best), Unlisted: unlisted}
 }
 
 // A Rule is an Allow or Disallow line.

@@ -1,7 +1,8 @@
 package matcher
 
 import (
-	"iter"
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,93 +13,105 @@ const maxDelay = 365 * 24 * time.Hour
 
 // A reading is the file's records, as one family of dialects divides it.
 type reading struct {
-	records []*record
-	byName  map[string][]*record
-	block   []entry // where the next entries go
-	rules   int
-	classic bool
-	fold    bool
+	byWholeName nameIndex
+	byAnyName   nameIndex // first words too
+
+	// written has the pattern as the file spells it, for those few entries
+	// whose compiled pattern differs.
+	written map[*entry]string
+
+	records, rules int // how many there are
+	classic, fold  bool
 }
 
-func read(lines iter.Seq[Line], classic, fold bool) *reading {
-	rd := &reading{byName: make(map[string][]*record), classic: classic, fold: fold}
-	for _, written := range divide(lines, classic) {
-		rec := &record{line: written.Names[0].Number}
+func read(records []Record, classic, fold bool) *reading {
+	rd := &reading{written: make(map[*entry]string), records: len(records), classic: classic, fold: fold}
+	var whole, words []naming
+	for _, written := range records {
+		rec := rd.compile(written)
 		for _, l := range written.Names {
-			rd.addName(rec, l.Value)
-		}
-		for _, l := range written.Lines {
-			if l.IsRule() {
-				rd.addRule(rec, &l)
-			} else if d, ok := parseDelay(l.Value); ok && l.Key == CrawlDelay {
-				rec.delay = shorter(rec.delay, Delay{l.Number, d})
+			n := namesIn(l.Value)
+			whole = append(whole, naming{n.whole, rec}, naming{n.bare, rec})
+			if n.word != n.bare {
+				words = append(words, naming{n.word, rec})
 			}
 		}
-		rec.index()
-		rd.records = append(rd.records, rec)
+	}
+	rd.byAnyName = newNameIndex(slices.Concat(whole, words))
+	rd.byWholeName = rd.byAnyName
+	if len(words) > 0 {
+		rd.byWholeName = newNameIndex(whole)
 	}
 	return rd
 }
 
-func (rd *reading) addName(rec *record, value string) {
-	whole, word := namesIn(value)
-	rec.names = append(rec.names, whole)
-	for _, name := range [...]string{whole, word} {
-		if recs := rd.byName[name]; name != "" && (recs == nil || recs[len(recs)-1] != rec) {
-			rd.byName[name] = append(recs, rec)
-		}
-	}
+// A compiledRule is an entry beside the text that it was made from.
+type compiledRule struct {
+	entry
+	written string
 }
 
-func (rd *reading) addRule(rec *record, l *Line) {
+func (rd *reading) compile(written Record) *record {
+	rec := &record{line: written.Names[0].Number}
+	var rules []compiledRule
+	for _, l := range written.Lines {
+		if l.IsRule() {
+			rules = rd.appendRule(rules, &l)
+		} else if d, ok := parseDelay(l.Value); ok && l.Key == CrawlDelay {
+			rec.delay = shorter(rec.delay, Delay{l.Number, d})
+		}
+	}
+	slices.SortFunc(rules, func(a, b compiledRule) int { return strings.Compare(a.prefix(), b.prefix()) })
+	rec.entries = make([]entry, len(rules))
+	for i, rule := range rules {
+		rec.entries[i] = rule.entry
+		if rule.written != rule.pattern {
+			rd.written[&rec.entries[i]] = rule.written
+		}
+	}
+	rec.link()
+	return rec
+}
+
+func (rd *reading) appendRule(rules []compiledRule, l *Line) []compiledRule {
 	p, ok := NewPattern(l.Value, rd.fold)
 	if !ok || rd.classic && l.Key == Allow {
-		return
+		return rules
 	}
 	if rd.classic {
-		p = Pattern{prefix: escaperFor(rd.fold).escape(l.Value)}
+		p.text = escaperFor(rd.fold).escape(l.Value)
 	}
 	rd.rules++
-	rd.add(rec, newEntry(l, p, false))
-	if l.Key != Allow {
-		return
-	}
+	rules = append(rules, compiledRule{newEntry(l, p, false), l.Value})
 	dir := strings.LastIndexByte(l.Value, '/') + 1
-	if dir > 0 && strings.HasPrefix(l.Value[dir:], "index.htm") {
+	if l.Key == Allow && dir > 0 && strings.HasPrefix(l.Value[dir:], "index.htm") {
 		p, _ = NewPattern(l.Value[:dir]+"$", rd.fold)
-		rd.add(rec, newEntry(l, p, true))
+		rules = append(rules, compiledRule{newEntry(l, p, true), l.Value})
 	}
+	return rules
 }
 
-// add allocates entries in blocks, which grow with the file.
-func (rd *reading) add(rec *record, e entry) {
-	if len(rd.block) == cap(rd.block) {
-		rd.block = make([]entry, 0, min(2+rd.rules/2, 1024))
-	}
-	rd.block = append(rd.block, e)
-	rec.entries = append(rec.entries, &rd.block[len(rd.block)-1])
+// rule returns the line that an entry was made from.
+func (rd *reading) rule(e *entry) Rule {
+	return Rule{Line: int(e.line), Allow: e.allow, Pattern: cmp.Or(rd.written[e], e.pattern)}
 }
 
-// named returns the records that bind a name in the given dialect.
-func (rd *reading) named(name string, d Dialect) []*record {
+// named returns the records that bind the agent by one of its names.
+func (rd *reading) named(name string, a *Agent) []*record {
 	var buf [128]byte
 	key := appendLower(buf[:0], name)
-	if d != Slurp || name == "" {
-		return rd.byName[string(key)]
-	}
-	if name == star {
-		recs := rd.byName[star]
+	switch {
+	case name == "":
+		return nil
+	case a.Dialect == Slurp && name == star:
+		recs := rd.byWholeName.find(key)
 		return recs[:min(1, len(recs))]
+	case a.Dialect == Slurp:
+		return rd.byWholeName.firstContaining(string(key))
+	case a.WholeName:
+		return rd.byWholeName.find(key)
 	}
-	part := string(key)
-	for i, rec := range rd.records {
-		for _, whole := range rec.names {
-			if strings.Contains(whole, part) {
-				return rd.records[i : i+1]
-			}
-		}
-	}
-	return nil
+	return rd.byAnyName.find(key)
 }
 
 func parseDelay(value string) (time.Duration, bool) {

@@ -6,11 +6,10 @@ import (
 	"time"
 )
 
-// A record is a run of User-agent lines and the lines that follow it.
+// A record is a run of User-agent lines and the lines that follow it, compiled.
 type record struct {
-	line    int      // of its first User-agent line
-	names   []string // whole, in lower case
-	entries []*entry // sorted by prefix once the record is complete
+	line    int     // of its first User-agent line
+	entries []entry // sorted by prefix
 	delay   Delay
 }
 
@@ -20,78 +19,59 @@ type Delay struct {
 	Interval time.Duration
 }
 
-// An entry is a rule, compiled.
+// An entry is a rule, compiled. A server holds millions, so it is kept to 32 bytes.
 type entry struct {
-	Pattern
-	written    string
-	parent     *entry // the last entry before it whose prefix starts its own
+	pattern    string // the text of a Pattern
+	prefixEnd  int32  // where its first * or its $ is
+	parent     int32  // the last entry before it whose prefix starts its own, or -1
 	line       int32
-	rank       int32 // the highest that matches decides
 	allow      bool
 	googleOnly bool
 }
 
 func newEntry(l *Line, p Pattern, googleOnly bool) entry {
-	e := entry{
-		Pattern: p, written: l.Value, line: int32(l.Number), rank: int32(2 * p.length()),
-		allow: l.Key == Allow, googleOnly: googleOnly,
-	}
-	if e.allow {
-		e.rank++ // Allow wins a tie
-	}
-	return e
-}
-
-// index sorts and links the entries, so that those whose prefix starts a given
-// path all lie on one chain of parents.
-func (rec *record) index() {
-	sortByPrefix(rec.entries, nil, 0)
-	var previous *entry
-	for _, e := range rec.entries {
-		e.parent, previous = longestPrefix(previous, e.prefix), e
+	return entry{
+		pattern: p.text, prefixEnd: int32(prefixLength(p.text)),
+		line: int32(l.Number), allow: l.Key == Allow, googleOnly: googleOnly,
 	}
 }
 
-// longestPrefix climbs from e to the first entry whose prefix starts s, if any.
-func longestPrefix(e *entry, s string) *entry {
-	for e != nil && !strings.HasPrefix(s, e.prefix) {
-		e = e.parent
-	}
-	return e
-}
+func (e *entry) prefix() string { return e.pattern[:e.prefixEnd] }
 
-// A query is one URL, escaped, as one dialect reads it.
-type query struct {
-	path   string
-	cut    bool // the URL goes on past path
-	google bool
-}
-
-// match returns the entry that decides q: one of the record's, or best.
-func (rec *record) match(q query, best *entry) *entry {
-	after := sort.Search(len(rec.entries), func(i int) bool { return rec.entries[i].prefix > q.path })
-	if after == 0 {
-		return best
-	}
-	for e := longestPrefix(rec.entries[after-1], q.path); e != nil; e = e.parent {
-		if e.beats(best) && e.matches(q) {
-			best = e
-		}
-	}
-	return best
-}
-
+// beats reports whether e decides when both entries match: the longer pattern
+// wins, then Allow, then the earlier line. Every entry beats nil.
 func (e *entry) beats(other *entry) bool {
-	return other == nil || e.rank > other.rank || e.rank == other.rank && e.line < other.line
+	switch {
+	case other == nil:
+		return true
+	case len(e.pattern) != len(other.pattern):
+		return len(e.pattern) > len(other.pattern)
+	case e.allow != other.allow:
+		return e.allow
+	}
+	return e.line < other.line
 }
 
-// matches reports whether an entry whose prefix starts the URL matches the rest.
-func (e *entry) matches(q query) bool {
-	switch {
-	case e.googleOnly && !q.google:
-		return false
-	case q.cut && e.rest != "" && (e.allow || e.anchored):
-		return e.allow // the part not read could decide: assume that it allows
+// link gives each entry its parent, so that those whose prefix starts a given
+// path all lie on one chain of parents.
+func (rec *record) link() {
+	for i := range rec.entries {
+		rec.entries[i].parent = rec.longestPrefix(int32(i-1), rec.entries[i].prefix())
 	}
-	return e.matchTail(q.path[len(e.prefix):])
+}
+
+// longestPrefix climbs from entry i to the first whose prefix starts s, or to -1.
+func (rec *record) longestPrefix(i int32, s string) int32 {
+	for i >= 0 && !strings.HasPrefix(s, rec.entries[i].prefix()) {
+		i = rec.entries[i].parent
+	}
+	return i
+}
+
+// offer shows a search each entry whose prefix starts its path.
+func (rec *record) offer(s *search) {
+	after := sort.Search(len(rec.entries), func(i int) bool { return rec.entries[i].prefix() > s.path })
+	for i := rec.longestPrefix(int32(after-1), s.path); i >= 0; i = rec.entries[i].parent {
+		s.try(&rec.entries[i])
+	}
 }

@@ -22,8 +22,10 @@ type Rules struct {
 	text      string
 	truncated bool
 	standard  *reading
-	classic   func() *reading
-	folded    func() *Rules
+
+	// These are worked out when they are first needed.
+	classic, yandex, seznam func() *reading
+	folded                  func() *Rules
 }
 
 // Parse reads a robots.txt in UTF-8, in a legacy charset, or in UTF-16 with a
@@ -47,10 +49,22 @@ func Parse(data []byte) *Rules {
 
 func newRules(text string, truncated, fold bool) *Rules {
 	r := &Rules{text: text, truncated: truncated}
-	r.standard = read(r.Lines(), false, fold)
-	r.classic = sync.OnceValue(func() *reading { return read(r.Lines(), true, fold) })
+	r.standard = read(r.Records(), false, fold)
+	r.classic = sync.OnceValue(func() *reading { return read(divide(r.Lines(), Classic), true, fold) })
+	r.yandex = sync.OnceValue(func() *reading { return r.divideFurther(Yandex) })
+	r.seznam = sync.OnceValue(func() *reading { return r.divideFurther(Seznam) })
 	r.folded = sync.OnceValue(func() *Rules { return newRules(text, truncated, true) })
 	return r
+}
+
+// divideFurther reads the file in a dialect that differs from the standard only
+// by ending more records. In most files it ends no more, and the reading is shared.
+func (r *Rules) divideFurther(d Dialect) *reading {
+	records := divide(r.Lines(), d)
+	if len(records) == r.standard.records {
+		return r.standard
+	}
+	return read(records, false, r.standard.fold)
 }
 
 // IgnoringCase returns the same rules for a server whose paths ignore ASCII case.
@@ -75,20 +89,26 @@ func (r *Rules) Sitemaps() []string {
 }
 
 // For returns the group that binds the agent: the records for its name, else
-// for its first fallback that has any, else for *. It does not allocate.
+// for its alias, else for its first fallback that has any, else for *.
+// It does not allocate.
 func (r *Rules) For(a Agent) Group {
 	rd := r.standard
-	if a.Dialect == Classic {
+	switch a.Dialect {
+	case Classic:
 		rd = r.classic()
+	case Yandex:
+		rd = r.yandex()
+	case Seznam:
+		rd = r.seznam()
 	}
-	g := Group{dialect: a.Dialect, fold: rd.fold}
+	g := Group{reading: rd, dialect: a.Dialect}
 	found := func(name string) bool {
-		if g.records = rd.named(name, a.Dialect); len(g.records) > 0 {
+		if g.records = rd.named(name, &a); len(g.records) > 0 {
 			g.name = name
 		}
 		return g.name != ""
 	}
-	if found(a.Name) {
+	if found(a.Name) || found(a.Alias) {
 		return g
 	}
 	for _, name := range a.Fallbacks {

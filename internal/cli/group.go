@@ -15,6 +15,8 @@ var dialectDifferences = map[string]string{
 	matcher.Google.String():  `"Allow: /dir/index.html" also allows /dir/`,
 	matcher.Slurp.String():   "only the first matching record counts, and the home page is read even when excluded",
 	matcher.Classic.String(): "a blank line ends a record, and there is no Allow and no wildcard",
+	matcher.Yandex.String():  "a blank line, or any other line, ends a run of User-agent lines",
+	matcher.Seznam.String():  "Request-rate ends a run of User-agent lines",
 }
 
 // A groupChoice is the group that binds a client, and why that one.

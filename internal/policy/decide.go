@@ -87,6 +87,8 @@ func (p *Policy) judgeAs(c crawler.Client, uri, cleaned string, rules *matcher.R
 	if d.Verdict.Allowed && cleaned != uri && !spellsOddForm(d.Verdict.Rule.Pattern) {
 		if verdict := d.Group.Match(cleaned); !verdict.Allowed {
 			d.Verdict, d.Cleaned = verdict, cleaned
+		} else if verdict.Unfinished {
+			d.Verdict.Unfinished = true
 		}
 	}
 	if !d.Verdict.Allowed {

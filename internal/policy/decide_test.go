@@ -2,6 +2,7 @@ package policy
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -80,5 +81,14 @@ func TestDecideDoesNotAllocate(t *testing.T) {
 	var d Decision
 	if n := testing.AllocsPerRun(100, func() { d = p.Decide(req, rules) }); n != 0 || d.Action() != Refuse {
 		t.Errorf("%v allocations, and the action is %v", n, d.Action())
+	}
+}
+
+func TestGivingUpOnTheCleanedFormIsReported(t *testing.T) {
+	p := Default()
+	rules := matcher.Parse([]byte("User-agent: *\n" + strings.Repeat("Disallow: /a*aaaab*aaaab\n", 1000)))
+	uri := "//" + strings.Repeat("a", 8000) + "b"
+	if d := p.Decide(Request{Client: named(t, p, "bingbot"), URI: uri}, rules); d.Action() != Allow || !d.Verdict.Unfinished {
+		t.Errorf("the action is %v, and the verdict %+v", d.Action(), d.Verdict)
 	}
 }
