@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
 
@@ -32,19 +34,22 @@ const (
 type answer string
 
 const (
-	answerNone   answer = "none"
-	answerFailed answer = "failed"
-	answerMatch  answer = "match" // the name leads to the address
+	answerNone      answer = "none"
+	answerFailed    answer = "failed"
+	answerMatch     answer = "match"     // the name leads to the address
+	answerElsewhere answer = "elsewhere" // the name leads only to other addresses
+	answerBusy      answer = "busy"      // no look-up slot was free; this one is never cached
 
 	moreNames = "more" // the last line of a list that was cut; names end in a dot
 )
 
 // A dnsCheck judges an address by forward-confirmed reverse DNS.
 type dnsCheck struct {
-	resolver  resolver
-	cache     store.Store
-	keyPrefix string
-	log       *zap.Logger
+	resolver   resolver
+	cache      store.Store
+	keyPrefix  string
+	log        *zap.Logger
+	overloaded func()
 
 	flights  singleflight.Group
 	slots    *semaphore.Weighted
@@ -53,51 +58,67 @@ type dnsCheck struct {
 
 func newDNSCheck(opts Options) *dnsCheck {
 	return &dnsCheck{
-		resolver:  newResolver(opts.Resolver),
-		cache:     opts.Store,
-		keyPrefix: "dns:" + cmp.Or(opts.Resolver, "system") + "/",
-		log:       opts.Logger,
-		slots:     semaphore.NewWeighted(maxLookups),
-		warnings:  rate.Sometimes{Interval: time.Minute},
+		resolver:   newResolver(opts.Resolver),
+		cache:      opts.Store,
+		keyPrefix:  "dns:" + cmp.Or(opts.Resolver, "system") + "/",
+		log:        opts.Logger,
+		overloaded: opts.Overloaded,
+		slots:      semaphore.NewWeighted(maxLookups),
+		warnings:   rate.Sometimes{Interval: time.Minute},
 	}
 }
 
-func (c *dnsCheck) check(ctx context.Context, suffixes []string, addr netip.Addr) Result {
+var (
+	noAnswer = Result{Unverified, "DNS gave no clear answer"}
+	noSlot   = Result{Unverified, "too many DNS look-ups are under way"}
+)
+
+func (c *dnsCheck) check(ctx context.Context, entry *crawler.Entry, addr netip.Addr) Result {
 	ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
 	defer cancel()
-	noAnswer := Result{Unverified, "DNS gave no clear answer"}
-
-	found := c.reverse(ctx, addr)
-	switch found {
+	var result Result
+	switch found := c.reverse(ctx, addr); found {
+	case answerBusy:
+		result = noSlot
 	case answerFailed:
-		return noAnswer
+		result = noAnswer
 	case answerNone:
-		return Result{Impostor, "the address has no reverse DNS name"}
+		result = Result{Impostor, "the address has no reverse DNS name"}
+	default:
+		result = c.confirm(ctx, entry, addr, found)
 	}
+	if result == noSlot && c.overloaded != nil {
+		c.overloaded()
+	}
+	return result
+}
 
-	result := Result{Impostor, "the address's reverse DNS name is not under " + strings.Join(suffixes, " or ")}
-	doubt := false
-	for name := range strings.SplitSeq(string(found), "\n") {
+// confirm looks among an address's names for one of the vendor's that leads back to it.
+func (c *dnsCheck) confirm(ctx context.Context, entry *crawler.Entry, addr netip.Addr, names answer) Result {
+	denial := Result{Impostor, "the address's reverse DNS name is not under " + strings.Join(entry.DNS, " or ")}
+	var doubt Result
+	for name := range strings.SplitSeq(string(names), "\n") {
 		if name == moreNames {
-			return Result{Unverified, "the address has too many reverse DNS names"}
+			return cmp.Or(doubt, Result{Unverified, "the address has too many reverse DNS names"})
 		}
-		if !slices.ContainsFunc(suffixes, func(suffix string) bool { return isUnder(name, suffix) }) {
+		if !slices.ContainsFunc(entry.DNS, func(suffix string) bool { return isUnder(name, suffix) }) {
 			continue
 		}
 		shown := "the address's reverse DNS name, " + strings.TrimSuffix(name, ".")
-		switch c.forward(ctx, name, addr) {
-		case answerMatch:
+		switch got := c.forward(ctx, name, addr); {
+		case got == answerMatch:
 			return Result{Verified, shown + ", leads back to it"}
-		case answerNone:
-			result.Reason = shown + ", does not lead back to it"
+		case got == answerNone && entry.NoForwardDNS:
+			doubt = cmp.Or(doubt, Result{Unverified, shown + ", has no address, as is usual for this crawler"})
+		case got == answerNone, got == answerElsewhere:
+			denial.Reason = shown + ", does not lead back to it"
+		case got == answerBusy:
+			doubt = noSlot
 		default:
-			doubt = true
+			doubt = cmp.Or(doubt, noAnswer)
 		}
 	}
-	if doubt {
-		return noAnswer
-	}
-	return result
+	return cmp.Or(doubt, denial)
 }
 
 func (c *dnsCheck) reverse(ctx context.Context, addr netip.Addr) answer {
@@ -112,11 +133,14 @@ func (c *dnsCheck) reverse(ctx context.Context, addr netip.Addr) answer {
 
 func (c *dnsCheck) forward(ctx context.Context, name string, addr netip.Addr) answer {
 	return c.cached(ctx, c.keyPrefix+addr.String()+"/"+name, func(ctx context.Context) (answer, error) {
-		ok, err := c.resolver.leadsTo(ctx, name, addr)
-		if ok {
+		addresses, err := c.resolver.addresses(ctx, name, addr)
+		switch {
+		case len(addresses) == 0:
+			return answerNone, err
+		case slices.ContainsFunc(addresses, net.IP(addr.AsSlice()).Equal):
 			return answerMatch, nil
 		}
-		return answerNone, err
+		return answerElsewhere, nil
 	})
 }
 
@@ -146,10 +170,7 @@ func (c *dnsCheck) cached(ctx context.Context, key string, ask lookup) answer {
 // because other requests wait on it when the first has hung up.
 func (c *dnsCheck) fill(key string, ask lookup) answer {
 	if !c.slots.TryAcquire(1) {
-		c.warnings.Do(func() {
-			c.log.Warn("too many DNS look-ups are under way; further clients pass unverified", zap.Int("limit", maxLookups))
-		})
-		return answerFailed
+		return answerBusy
 	}
 	defer c.slots.Release(1)
 
@@ -163,7 +184,7 @@ func (c *dnsCheck) fill(key string, ask lookup) answer {
 		c.warnings.Do(func() {
 			c.log.Warn("a DNS look-up failed; the client passes unverified", zap.String("lookup", key), zap.Error(err))
 		})
-	case got == answerNone:
+	case got == answerNone, got == answerElsewhere:
 		ttl = noneTTL
 	}
 	c.cache.Set(context.Background(), key, string(got), ttl)

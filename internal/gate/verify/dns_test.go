@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -68,10 +69,34 @@ func TestReverseDNS(t *testing.T) {
 		{"SERVFAIL leaves doubt", zone{inside: {"SERVFAIL"}}, Unverified},
 		{"REFUSED leaves doubt", zone{inside: {"REFUSED"}}, Unverified},
 		{"a referral leaves doubt", zone{inside: {"REFERRAL"}}, Unverified},
+		{"a reverse answer with only an alias leaves doubt", zone{inside: {"ALIAS r.test."}}, Unverified},
+		{"a forward answer with only an alias leaves doubt", zone{inside: ptr, "a.bot.test": {"ALIAS f.test."}}, Unverified},
+		{"NXDOMAIN with only an alias leaves doubt", zone{inside: {"ALIAS r.test.", "NXDOMAIN"}}, Unverified},
+		{"an alias whose target is denied convicts", zone{inside: {"CNAME r.test."}, "r.test": {"NXDOMAIN", "SOA"}}, Impostor},
+		{"an alias whose target has no address convicts", zone{inside: ptr, "a.bot.test": {"CNAME f.test."}, "f.test": {"SOA"}}, Impostor},
 		{"a time-out leaves doubt", zone{inside: {"SILENCE"}}, Unverified},
 		{"one failed confirmation leaves doubt", zone{inside: {ptr[0], "PTR b.bot.test."}, "a.bot.test": {"SERVFAIL"}}, Unverified},
 	} {
 		t.Run(c.name, func(t *testing.T) { newSite(t, c.zone, nil).want(t, byDNS, inside, c.want) })
+	}
+}
+
+func TestVendorWhoseNamesDoNotResolve(t *testing.T) {
+	entry := &crawler.Entry{DNS: []string{"bot.test"}, NoForwardDNS: true}
+	ptr := []string{"PTR a.bot.test."}
+	for _, c := range []struct {
+		name string
+		zone zone
+		want Outcome
+	}{
+		{"a name that does not exist leaves doubt", zone{inside: ptr}, Unverified},
+		{"a name with no address leaves doubt", zone{inside: ptr, "a.bot.test": {}}, Unverified},
+		{"a name that leads back verifies", confirmed("a.bot.test"), Verified},
+		{"a name that leads elsewhere convicts", zone{inside: ptr, "a.bot.test": {"A " + outside}}, Impostor},
+		{"a foreign name convicts", zone{inside: {"PTR a.other.test."}}, Impostor},
+		{"no name convicts", nil, Impostor},
+	} {
+		t.Run(c.name, func(t *testing.T) { newSite(t, c.zone, nil).want(t, entry, inside, c.want) })
 	}
 }
 
@@ -112,6 +137,10 @@ func TestAnswersAreCachedInAStableFormat(t *testing.T) {
 			`dns:RESOLVER/192.0.2.1/a.bot.test. "match" 1h0m0s`,
 		}},
 		{"denials for ten minutes", nil, Impostor, []string{`dns:RESOLVER/192.0.2.1 "none" 10m0s`}},
+		{"a name that leads elsewhere for ten minutes", zone{inside: {"PTR a.bot.test."}, "a.bot.test": {"A " + outside}}, Impostor, []string{
+			`dns:RESOLVER/192.0.2.1 "a.bot.test." 1h0m0s`,
+			`dns:RESOLVER/192.0.2.1/a.bot.test. "elsewhere" 10m0s`,
+		}},
 		{"failures for half a minute", zone{inside: {"SERVFAIL"}}, Unverified, []string{`dns:RESOLVER/192.0.2.1 "failed" 30s`}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -160,13 +189,28 @@ func TestRequestsShareALookUpThatOutlivesTheFirst(t *testing.T) {
 
 func TestPastTheCapClientsPassUnverifiedAndUncached(t *testing.T) {
 	s := newSite(t, nil, nil)
+	var overloads atomic.Int32
+	s.opts.Overloaded = func() { overloads.Add(1) }
+	s.Verifier = New(s.opts)
+	// This address lacks only its forward look-ups, and counts once for both.
+	const halfKnown = "198.51.100.1"
+	s.opts.Store.Set(t.Context(), s.dns.keyPrefix+halfKnown, "a.bot.test.\nb.bot.test.", time.Hour)
+
 	expect.NoError(t, s.dns.slots.Acquire(t.Context(), maxLookups))
-	s.want(t, byDNS, inside, Unverified)
+	var clients sync.WaitGroup
+	for range 20 {
+		clients.Go(func() { s.want(t, byDNS, inside, Unverified) })
+	}
+	clients.Wait()
+	s.want(t, byDNS, halfKnown, Unverified)
 	s.names.wantQueries(t, 0)
 
 	s.dns.slots.Release(1)
 	s.want(t, byDNS, inside, Impostor)
 	s.want(t, byDNS, outside, Impostor)
+	if overloads.Load() != 21 || s.logs.Len() > 0 {
+		t.Errorf("%d overloads, want 21; log = %v", overloads.Load(), s.logs.All())
+	}
 }
 
 func TestFailuresAreLoggedSparingly(t *testing.T) {

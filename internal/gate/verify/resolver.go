@@ -43,22 +43,23 @@ func (r resolver) names(ctx context.Context, addr netip.Addr) ([]string, error) 
 	return names, err
 }
 
-// leadsTo reports whether addr is one of name's addresses.
-func (r resolver) leadsTo(ctx context.Context, name string, addr netip.Addr) (bool, error) {
+// addresses returns name's addresses of the same IP version as like.
+func (r resolver) addresses(ctx context.Context, name string, like netip.Addr) ([]net.IP, error) {
 	qtype := dns.TypeAAAA
-	if addr.Is4() {
+	if like.Is4() {
 		qtype = dns.TypeA
 	}
 	records, err := r.ask(ctx, name, qtype)
-	return slices.ContainsFunc(records, func(record dns.RR) bool {
+	var addresses []net.IP
+	for _, record := range records {
 		switch record := record.(type) {
 		case *dns.A:
-			return record.A.Equal(addr.AsSlice())
+			addresses = append(addresses, record.A)
 		case *dns.AAAA:
-			return record.AAAA.Equal(addr.AsSlice())
+			addresses = append(addresses, record.AAAA)
 		}
-		return false
-	}), err
+	}
+	return addresses, err
 }
 
 // ask returns the first clear answer from the servers. No records and no error
@@ -106,17 +107,22 @@ func exchange(ctx context.Context, server string, query *dns.Msg) ([]dns.RR, err
 	if err != nil {
 		return nil, err
 	}
-	wanted := func(record dns.RR) bool { return record.Header().Rrtype == query.Question[0].Qtype }
+	aliased := holds(reply.Answer, dns.TypeCNAME)
 	switch {
 	case reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError:
 		return nil, fmt.Errorf("%s answered %s", server, dns.RcodeToString[reply.Rcode])
-	case reply.Rcode == dns.RcodeNameError:
-		return nil, nil
-	case slices.ContainsFunc(reply.Answer, wanted):
+	case reply.Rcode == dns.RcodeSuccess && holds(reply.Answer, query.Question[0].Qtype):
 		return reply.Answer, nil
-	case reply.RecursionAvailable || (reply.Authoritative && len(reply.Answer) == 0):
+	case aliased && (!reply.RecursionAvailable || !holds(reply.Ns, dns.TypeSOA)):
+		// A resolver that has followed an alias and found nothing adds an SOA record (RFC 2308).
+		return nil, errors.New(server + " answered with an alias (CNAME) and did not follow it")
+	case reply.Rcode == dns.RcodeNameError, reply.RecursionAvailable, reply.Authoritative && len(reply.Answer) == 0:
 		return nil, nil
 	}
-	// A referral, or an alias that was not followed.
+	// What is left is a referral to other servers.
 	return nil, errors.New(server + " does not resolve names recursively")
+}
+
+func holds(records []dns.RR, rrtype uint16) bool {
+	return slices.ContainsFunc(records, func(record dns.RR) bool { return record.Header().Rrtype == rrtype })
 }

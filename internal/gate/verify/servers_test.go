@@ -20,7 +20,8 @@ import (
 )
 
 // A zone gives each name's records, as "TYPE data", or one of the faults
-// SERVFAIL, REFUSED, SILENCE and REFERRAL. An address stands for its reverse name.
+// SERVFAIL, REFUSED, NXDOMAIN, SILENCE and REFERRAL. "ALIAS name" is a CNAME that the server
+// does not follow, and "SOA" marks a denial as resolvers do. An address stands for its reverse name.
 type zone map[string][]string
 
 // A nameServer is a real DNS server on loopback, over UDP and TCP.
@@ -94,14 +95,21 @@ func (s *nameServer) resolve(reply *dns.Msg, name string) {
 			reply.Rcode = -1
 		case "REFERRAL":
 			reply.RecursionAvailable = false
+		case "NXDOMAIN":
+			reply.Rcode = dns.RcodeNameError
+		case "SOA":
+			soa, _ := dns.NewRR("test. SOA ns.test. admin.test. 1 1 1 1 1")
+			reply.Ns = append(reply.Ns, soa)
 		default:
-			record, err := dns.NewRR(name + " " + text)
+			record, err := dns.NewRR(name + " " + strings.Replace(text, "ALIAS", "CNAME", 1))
 			if err != nil {
 				panic(err)
 			}
 			if alias, ok := record.(*dns.CNAME); ok {
 				reply.Answer = append(reply.Answer, alias)
-				s.resolve(reply, alias.Target)
+				if !strings.HasPrefix(text, "ALIAS") {
+					s.resolve(reply, alias.Target)
+				}
 			} else if record.Header().Rrtype == reply.Question[0].Qtype {
 				reply.Answer = append(reply.Answer, record)
 			}

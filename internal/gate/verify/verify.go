@@ -91,7 +91,7 @@ func (v *Verifier) Check(ctx context.Context, entry *crawler.Entry, addr netip.A
 		result = v.ranges.check(ctx, entry, addr)
 	}
 	if len(entry.DNS) > 0 && result.Outcome != Verified {
-		result = combine(result, v.dns.check(ctx, entry.DNS, addr))
+		result = combine(result, v.dns.check(ctx, entry, addr))
 	}
 	switch {
 	case result.Outcome == Verified:

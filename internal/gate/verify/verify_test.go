@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
@@ -81,5 +82,20 @@ func TestImpostorIsToldEveryReason(t *testing.T) {
 func TestOutcomesHaveTheNamesThatLogsUse(t *testing.T) {
 	if got := fmt.Sprint(Outcome(0), Verified, Impostor); got != "unverified verified impostor" {
 		t.Errorf("names = %q", got)
+	}
+}
+
+func TestVerifierIsSmallEnoughForEachOfManySites(t *testing.T) {
+	const sites, limit = 1000, 1 << 10
+	opts := newSite(t, nil, nil).opts
+	verifiers := make([]*Verifier, sites)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for i := range verifiers {
+		verifiers[i] = New(opts)
+	}
+	runtime.ReadMemStats(&after)
+	if each := (after.TotalAlloc - before.TotalAlloc) / sites; each > limit {
+		t.Errorf("each takes %d bytes, want %d at most", each, limit)
 	}
 }
