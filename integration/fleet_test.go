@@ -22,58 +22,90 @@ func startRedis(t *testing.T, addr string) *process {
 	return p
 }
 
-// member starts one server of a fleet.
+// member starts one server of a fleet. It waits long for Redis, so that a busy
+// machine does not make it answer from memory.
 func member(t *testing.T, redis, options string, o *origin) *caddy {
+	return withRedis(t, redis+"?read_timeout=20s", options, o)
+}
+
+func withRedis(t *testing.T, redis, options string, o *origin) *caddy {
 	env := []string{"REDIS_URL=redis://:" + redisPassword + "@" + redis}
 	return setup{env: env}.start(t, proxySite("store redis {env.REDIS_URL}\n"+options, o))
 }
 
-var attempts atomic.Int64
+// fleetHost is the one name under which the members, on their different ports, serve.
+var fleetHost = []string{"Host", "fleet.test"}
 
-// inFleet tries a scenario on fresh hosts until it holds. On a busy machine
-// Redis may miss its 50 ms, and the servers then rightly answer from memory.
-func inFleet(t *testing.T, what string, scenario func(host []string) bool) {
-	t.Helper()
-	expect.Eventually(t, what, func() bool { return scenario([]string{"Host", fmt.Sprint(attempts.Add(1), ".test")}) })
+func shareBudget(a, b *caddy, host string) {
+	a.t.Helper()
+	for i, status := range []int{200, 200, 200, 429, 429} {
+		[]*caddy{a, b}[i%2].get(gooru, "/", "Host", host).is(status)
+	}
 }
 
-func shareBudget(t *testing.T, a, b *caddy) {
+func awaitStore(t *testing.T, up float64, members ...*caddy) {
 	t.Helper()
-	inFleet(t, "one budget", func(host []string) bool {
-		var got []int
-		for _, c := range []*caddy{a, b, a, b, a} {
-			got = append(got, c.get(gooru, "/", host...).status)
-		}
-		return fmt.Sprint(got) == "[200 200 200 429 429]"
-	})
+	for _, c := range members {
+		expect.Eventually(t, fmt.Sprint("store_up to be ", up), func() bool { return c.metric("caddy_robots_store_up") == up })
+	}
 }
 
-func TestFleetSharesOneGracePeriod(t *testing.T) {
+func TestFleetSharesWhoHasReadTheFile(t *testing.T) {
 	t.Parallel()
-	redis, o := freeAddr(t), newOrigin(t, "")
+	redis, o := freeAddr(t), newOrigin(t, noPrivate)
+	startRedis(t, redis)
+	const options = "grace 1h\nrefresh 1ms"
+	a, b := member(t, redis, options, o), member(t, redis, options, o)
+
+	a.get(gooru, "/", fleetHost...).is(200)
+	change(o, noNews)
+	a.get(gooru, "/news/", fleetHost...).is(200)
+	// b never saw the old file, so all that it knows is from Redis.
+	b.get(gooru, "/news/", fleetHost...).is(200)
+	a.get(gooru, "/robots.txt", fleetHost...).is(200)
+	b.get(gooru, "/news/", fleetHost...).is(403)
+	b.get(fooBot, "/news/", fleetHost...).is(200)
+}
+
+func TestFleetSharesTheEndOfAGracePeriod(t *testing.T) {
+	t.Parallel()
+	redis, o := freeAddr(t), newOrigin(t, noPrivate)
 	startRedis(t, redis)
 	const options = "grace 2s\nrefresh 1ms"
 	a, b := member(t, redis, options, o), member(t, redis, options, o)
 
-	inFleet(t, "shared reading", func(host []string) bool {
-		change(o, noPrivate)
-		a.get(gooru, "/", host...).is(200)
-		change(o, noNews)
-		// b never saw the old file, so all that it knows is from Redis.
-		spared := a.get(gooru, "/news/", host...).status == 200 && b.get(gooru, "/news/", host...).status == 200
-		a.get(gooru, "/robots.txt", host...).is(200)
-		return spared && b.get(gooru, "/news/", host...).status == 403 && b.get(fooBot, "/news/", host...).status == 200
-	})
-	inFleet(t, "a shared end", func(host []string) bool {
-		change(o, noPrivate)
-		a.get(gooru, "/", host...).is(200)
-		b.get(gooru, "/", host...).is(200)
-		change(o, noNews)
-		spared := a.get(gooru, "/news/", host...).status == 200
-		time.Sleep(2 * time.Second)
-		// b sees the change only now, and must not start a period of its own.
-		return spared && b.get(gooru, "/news/", host...).status == 403
-	})
+	a.get(gooru, "/", fleetHost...).is(200)
+	b.get(gooru, "/", fleetHost...).is(200)
+	change(o, noNews)
+	a.get(gooru, "/news/", fleetHost...).is(200)
+	time.Sleep(2 * time.Second)
+	// b sees the change only now, and must not start a period of its own.
+	b.get(gooru, "/news/", fleetHost...).is(403)
+}
+
+func TestGraceThatBeganInAnOutageOutlastsIt(t *testing.T) {
+	t.Parallel()
+	addr, o := freeAddr(t), newOrigin(t, noPrivate)
+	redis := startRedis(t, addr)
+	const options = "grace 1h\nrefresh 1ms"
+	a, b := member(t, addr, options, o), member(t, addr, options, o)
+	a.get(gooru, "/", fleetHost...).is(200)
+
+	redis.kill()
+	change(o, noNews)
+	a.get(gooru, "/news/", fleetHost...).is(200)
+	a.get(fooBot, "/robots.txt", fleetHost...).is(200)
+	awaitStore(t, 0, a)
+
+	startRedis(t, addr)
+	awaitStore(t, 1, a)
+	// b asks first, so it has learnt of the period without a's help.
+	for _, c := range []*caddy{b, a} {
+		c.get(gooru, "/news/", fleetHost...).is(200)
+		c.get(fooBot, "/news/", fleetHost...).is(403)
+	}
+	a.wantLog(1, "Redis is unavailable")
+	a.wantLog(0, "connection pool")
 }
 
 func TestFleetSharesOneBudgetAndOutlivesRedis(t *testing.T) {
@@ -82,7 +114,7 @@ func TestFleetSharesOneBudgetAndOutlivesRedis(t *testing.T) {
 	redis := startRedis(t, addr)
 	const options = "crawl_delay\ngrace 1h"
 	a, b := member(t, addr, options, o), member(t, addr, options, o)
-	shareBudget(t, a, b)
+	shareBudget(a, b, "before.test")
 
 	var traffic sync.WaitGroup
 	var done atomic.Bool
@@ -100,20 +132,15 @@ func TestFleetSharesOneBudgetAndOutlivesRedis(t *testing.T) {
 			}
 		})
 	}
-	storeUp := func(want float64) func() bool {
-		return func() bool {
-			return a.metric("caddy_robots_store_up") == want && b.metric("caddy_robots_store_up") == want
-		}
-	}
 	redis.kill()
-	expect.Eventually(t, "the outage to show", storeUp(0))
+	awaitStore(t, 0, a, b)
 	spend(a.endpoint, gptBot)
 	a.get(gptBot, "/").is(429)
 
 	startRedis(t, addr)
-	expect.Eventually(t, "the recovery", storeUp(1))
+	awaitStore(t, 1, a, b)
 	stop()
-	shareBudget(t, a, b)
+	shareBudget(a, b, "after.test")
 	a.wantLog(0, redisPassword)
 }
 
@@ -130,7 +157,7 @@ func TestPeopleNeverTouchRedis(t *testing.T) {
 			conn.Close()
 		}
 	}()
-	c := member(t, silent.Addr().String(), "crawl_delay\ngrace 1h", newOrigin(t, slowly))
+	c := withRedis(t, silent.Addr().String(), "crawl_delay\ngrace 1h", newOrigin(t, slowly))
 	for range 10 {
 		c.get(browser, "/").is(200)
 	}

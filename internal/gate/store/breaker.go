@@ -17,14 +17,19 @@ const (
 	probeInterval = 500 * time.Millisecond
 )
 
-var errSlow = errors.New("no answer within " + patience.String())
+var errSlow = errors.New("its answers take too long; read_timeout in the URL allows more than " + patience.String())
 
 // A probe is one round trip that a healthy server completes.
 type probe func(context.Context) error
 
+// A resend gives a recovered server the values that it has missed, or all that it
+// should hold. It returns their number.
+type resend func(ctx context.Context, all bool) (int, error)
+
 // A breaker keeps calls away from a server that has failed, until probes pass.
 type breaker struct {
 	probes   []probe
+	resend   resend
 	patience time.Duration
 	log      *zap.Logger
 	password string // to keep out of the log
@@ -38,9 +43,14 @@ type breaker struct {
 	fallbacks atomic.Uint64 // calls that memory has answered
 }
 
-func newBreaker(probes []probe, log *zap.Logger, password string) *breaker {
+func newBreaker(probes []probe, resend resend, patience time.Duration, log *zap.Logger, password string) *breaker {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &breaker{probes: probes, patience: patience, log: log, password: password, ctx: ctx, cancel: cancel}
+	return &breaker{probes: probes, resend: resend, patience: patience, log: log, password: password, ctx: ctx, cancel: cancel}
+}
+
+// limit bounds one exchange with the server.
+func (b *breaker) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, max(callTimeout, b.patience))
 }
 
 // stop opens the breaker for good.
@@ -60,7 +70,7 @@ func try[T string | time.Duration | record](b *breaker, call func(context.Contex
 		var result T
 		done := make(chan error, 1)
 		go func() {
-			ctx, cancel := context.WithTimeout(b.ctx, callTimeout)
+			ctx, cancel := b.limit(b.ctx)
 			defer cancel()
 			var err error
 			result, err = call(ctx)
@@ -112,22 +122,36 @@ func (b *breaker) await(cause error) {
 		case <-time.After(probeInterval):
 		}
 		if b.check() == nil {
-			b.log.Info("Redis is available again", zap.Uint64("calls_missed", b.fallbacks.Load()-before))
+			// It may have restarted empty. Requests stay in memory meanwhile, and so do not queue behind this.
+			sent := b.catchUp(true)
+			b.log.Info("Redis is available again", zap.Uint64("calls_missed", b.fallbacks.Load()-before), zap.Int("values_sent", sent))
 			b.reset()
 			return
 		}
 	}
 }
 
+// reset lets calls through again, and then sends the last writes that went to memory alone.
 func (b *breaker) reset() {
 	b.mu.Lock()
-	defer b.mu.Unlock()
 	b.open.Store(b.ctx.Err() != nil)
+	b.mu.Unlock()
+	b.catchUp(false)
+}
+
+// catchUp does not count a failure as an outage, since each value is also sent when it is read.
+func (b *breaker) catchUp(all bool) int {
+	sent, err := b.resend(b.ctx, all)
+	if err != nil && b.ctx.Err() == nil {
+		b.log.Warn("cannot send Redis the values that it missed; each is sent when this server next reads it",
+			zap.String("error", redact(err, b.password)))
+	}
+	return sent
 }
 
 // check runs the probes twice: to connect and load scripts, then against the clock.
 func (b *breaker) check() error {
-	ctx, cancel := context.WithTimeout(b.ctx, callTimeout)
+	ctx, cancel := b.limit(b.ctx)
 	defer cancel()
 	for i, probe := range slices.Repeat(b.probes, 2) {
 		start := time.Now()

@@ -34,9 +34,11 @@ var contract = []struct {
 		}
 	}},
 	{"a decimal interval is kept", func(t *testing.T, s Store) {
-		s.Take(t.Context(), "k", 1900*time.Millisecond, 1)
-		if wait := s.Take(t.Context(), "k", 1900*time.Millisecond, 1); wait <= time.Second || wait > 1901*time.Millisecond {
-			t.Errorf("wait = %v, want about 1.9s", wait)
+		const interval, rounding = time.Hour + 900*time.Millisecond, 2 * time.Millisecond
+		start := time.Now()
+		s.Take(t.Context(), "k", interval, 1)
+		if wait := s.Take(t.Context(), "k", interval, 1); wait < interval-time.Since(start)-rounding || wait > interval+rounding {
+			t.Errorf("wait = %v, want %v less the time between the calls", wait, interval)
 		}
 	}},
 	{"a client that waits as told is not refused", func(t *testing.T, s Store) {
@@ -76,7 +78,7 @@ var contract = []struct {
 		s.Take(t.Context(), "k", time.Hour, 1)
 		wantValue(t, s, "k", "v")
 	}},
-	{"values of any size and bytes replace each other until deleted", func(t *testing.T, s Store) {
+	{"values of any size and bytes replace each other", func(t *testing.T, s Store) {
 		wantValue(t, s, "k", "")
 		large := strings.Repeat("\x00\xff\r\n", 512<<10)
 		for _, value := range []string{"small", large, "small again", large} {

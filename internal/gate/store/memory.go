@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 	"math"
 	"strings"
 	"sync"
@@ -13,7 +14,7 @@ import (
 
 const (
 	cacheBytes    = 16 << 20 // for each of a Memory's two caches
-	entryOverhead = 288      // the cache's node and table slot, and a limiter
+	entryOverhead = 304      // the cache's node and table slot, and a limiter
 	largeValue    = 1 << 10
 )
 
@@ -37,9 +38,20 @@ type slot struct {
 }
 
 type item struct {
-	value  string
-	budget *rate.Limiter
-	ttl    time.Duration
+	value   string
+	budget  *rate.Limiter
+	expires int64 // in Unix nanoseconds
+
+	server serverID // the Redis that should hold the value too, if any
+	unsent bool     // the value was written here, and that server has not had it
+}
+
+// ttl returns how long the item has left.
+func (it item) ttl(now time.Time) time.Duration { return time.Duration(it.expires - now.UnixNano()) }
+
+func expiry(now time.Time, ttl time.Duration) int64 {
+	const century = 100 * 365 * 24 * time.Hour // a much longer time would overflow
+	return now.Add(min(max(ttl, minTTL), century)).UnixNano()
 }
 
 // NewMemory returns an empty store that reads the given clock. It calls forgot
@@ -67,7 +79,7 @@ func newCache(now clock, forgot func()) *otter.Cache[slot, item] {
 			return uint32(min(entryOverhead+len(s.key)+len(it.value), math.MaxInt32))
 		},
 		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[slot, item]) time.Duration {
-			return max(e.Value.ttl, minTTL)
+			return max(e.Value.ttl(now()), 1)
 		}),
 	})
 }
@@ -88,10 +100,12 @@ func (m *Memory) Take(_ context.Context, key string, interval time.Duration, bur
 	var wait time.Duration
 	m.small.Compute(slot{strings.Clone(key), interval, burst}, func(it item, found bool) (item, otter.ComputeOp) {
 		if !found {
-			// After this ttl the budget is full again, and as good as a new one.
-			it = item{budget: rate.NewLimiter(rate.Every(interval), burst), ttl: interval * time.Duration(burst)}
+			it = item{budget: rate.NewLimiter(rate.Every(interval), burst)}
 		}
-		if now := m.now(); !it.budget.AllowN(now, 1) {
+		now := m.now()
+		// By then the budget is full again, and as good as a new one.
+		it.expires = expiry(now, interval*time.Duration(burst))
+		if !it.budget.AllowN(now, 1) {
 			wait = max(time.Duration((1-it.budget.TokensAt(now))*float64(interval)), 1)
 		}
 		return it, otter.WriteOp
@@ -101,50 +115,73 @@ func (m *Memory) Take(_ context.Context, key string, interval time.Duration, bur
 
 // Get implements Store.
 func (m *Memory) Get(_ context.Context, key string) (string, bool) {
+	it, ok := m.lookUp(key)
+	return it.value, ok
+}
+
+// Set implements Store.
+func (m *Memory) Set(_ context.Context, key, value string, ttl time.Duration) {
+	m.put(key, m.newItem(value, ttl))
+}
+
+// Add implements Store.
+func (m *Memory) Add(_ context.Context, key, value string, ttl time.Duration) string {
+	return m.replace(key, item{}, m.newItem(value, ttl)).value
+}
+
+func (m *Memory) newItem(value string, ttl time.Duration) item {
+	// A slice of a request's header would keep more alive than is counted.
+	return item{value: strings.Clone(value), expires: expiry(m.now(), ttl)}
+}
+
+func (m *Memory) lookUp(key string) (item, bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return m.get(key)
 }
 
-// Set implements Store.
-func (m *Memory) Set(_ context.Context, key, value string, ttl time.Duration) {
+func (m *Memory) put(key string, it item) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.set(key, value, ttl)
+	m.set(key, it)
 }
 
-// Add implements Store.
-func (m *Memory) Add(_ context.Context, key, value string, ttl time.Duration) string {
+// replace sets key, unless it holds an item other than old. It returns the item that stands.
+func (m *Memory) replace(key string, old, next item) item {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if standing, ok := m.get(key); ok {
+	if standing, ok := m.get(key); ok && standing != old {
 		return standing
 	}
-	m.set(key, value, ttl)
-	return value
+	m.set(key, next)
+	return next
 }
 
-func (m *Memory) forget(key string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.small.Invalidate(slot{key: key})
-	m.large.Invalidate(slot{key: key})
-}
-
-func (m *Memory) get(key string) (string, bool) {
-	it, ok := m.small.GetIfPresent(slot{key: key})
-	if !ok {
-		it, ok = m.large.GetIfPresent(slot{key: key})
+// sharedWith returns the values that a Redis server should hold, by key.
+func (m *Memory) sharedWith(server serverID) iter.Seq2[string, item] {
+	return func(yield func(string, item) bool) {
+		for _, cache := range []*otter.Cache[slot, item]{m.small, m.large} {
+			for s, it := range cache.All() {
+				if it.server == server && !yield(s.key, it) {
+					return
+				}
+			}
+		}
 	}
-	return it.value, ok
 }
 
-func (m *Memory) set(key, value string, ttl time.Duration) {
+func (m *Memory) get(key string) (item, bool) {
+	if it, ok := m.small.GetIfPresent(slot{key: key}); ok {
+		return it, true
+	}
+	return m.large.GetIfPresent(slot{key: key})
+}
+
+func (m *Memory) set(key string, it item) {
 	home, other := m.small, m.large
-	if len(value) > largeValue {
+	if len(it.value) > largeValue {
 		home, other = other, home
 	}
-	// A slice of a request's header would keep more alive than is counted.
-	home.Set(slot{key: strings.Clone(key)}, item{value: strings.Clone(value), ttl: ttl})
+	home.Set(slot{key: strings.Clone(key)}, it)
 	other.Invalidate(slot{key: key})
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-redis/redis_rate/v10"
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 	"go.uber.org/zap"
 )
 
@@ -18,13 +17,14 @@ const keyPrefix = "caddy-robots:v1:"
 
 // Redis is a Store that a fleet shares through Redis or Valkey. While the server
 // answers, its word stands and is copied to memory. While it does not, memory
-// answers alone, and what is written then is not sent later.
+// answers alone. A value that the server has missed or lost is sent to it again.
 //
-// A call waits 50 ms at most, so it ignores its context: a client that hangs up
-// neither escapes its budget nor looks like an outage.
+// A call waits 50 ms at most, unless the URL's read_timeout is longer. So it ignores
+// its context: a client that hangs up neither escapes its budget nor looks like an outage.
 type Redis struct {
 	client  *redis.Client
 	limiter *redis_rate.Limiter
+	id      serverID
 	memory  *Memory
 	breaker *breaker
 }
@@ -39,12 +39,9 @@ func NewRedis(url string, fallback *Memory, log *zap.Logger) (*Redis, error) {
 	if log == nil {
 		log = zap.NewNop()
 	}
-	// go-redis has one logger for the process, which prints every failed dial to stderr.
-	logging.Disable()
-
 	client := redis.NewClient(opts)
-	r := &Redis{client: client, limiter: redis_rate.NewLimiter(client), memory: fallback}
-	r.breaker = newBreaker(r.probes(), log, opts.Password)
+	r := &Redis{client: client, limiter: redis_rate.NewLimiter(client), id: idOf(opts), memory: fallback}
+	r.breaker = newBreaker(r.probes(), r.resend, max(patience, opts.ReadTimeout), log, opts.Password)
 	return r, nil
 }
 
@@ -79,49 +76,64 @@ func (r *Redis) Take(ctx context.Context, key string, interval time.Duration, bu
 
 // Get implements Store.
 func (r *Redis) Get(ctx context.Context, key string) (string, bool) {
+	held, _ := r.memory.lookUp(key)
 	got, ok := try(r.breaker, func(ctx context.Context) (record, error) {
-		return read(ctx, r.client.TxPipeline(), key)
+		return r.reconcile(ctx, key, held)
 	})
-	if !ok {
+	if !ok || !got.found {
 		return r.memory.Get(ctx, key)
 	}
-	r.remember(ctx, key, got)
-	return got.value, got.found
+	r.remember(key, held, got)
+	return got.value, true
 }
 
 // Set implements Store.
-func (r *Redis) Set(ctx context.Context, key, value string, ttl time.Duration) {
-	try(r.breaker, func(ctx context.Context) (string, error) {
+func (r *Redis) Set(_ context.Context, key, value string, ttl time.Duration) {
+	// Memory comes first, so that a recovery which starts now finds the value there.
+	it := r.newItem(value, ttl)
+	r.memory.put(key, it)
+	if _, ok := try(r.breaker, func(ctx context.Context) (string, error) {
 		return r.client.Set(ctx, keyPrefix+key, value, max(ttl, minTTL)).Result()
-	})
-	r.memory.Set(ctx, key, value, ttl)
+	}); ok {
+		r.markSent(key, it)
+	}
 }
 
 // Add implements Store.
-func (r *Redis) Add(ctx context.Context, key, value string, ttl time.Duration) string {
+func (r *Redis) Add(_ context.Context, key, value string, ttl time.Duration) string {
+	held, has := r.memory.lookUp(key)
 	got, ok := try(r.breaker, func(ctx context.Context) (record, error) {
+		if has {
+			if got, err := r.reconcile(ctx, key, held); err != nil || got.found {
+				return got, err
+			}
+		}
 		return r.add(ctx, key, value, ttl)
 	})
 	if !ok || !got.found { // before Redis 7, a key can expire inside a transaction
-		return r.memory.Add(ctx, key, value, ttl)
+		return r.memory.replace(key, item{}, r.newItem(value, ttl)).value
 	}
-	r.remember(ctx, key, got)
+	r.remember(key, held, got)
 	return got.value
+}
+
+// newItem returns a value for memory that Redis has yet to get.
+func (r *Redis) newItem(value string, ttl time.Duration) item {
+	it := r.memory.newItem(value, ttl)
+	it.server, it.unsent = r.id, true
+	return it
 }
 
 // A record is what Redis holds for a key.
 type record struct {
-	value string
-	ttl   time.Duration
-	found bool
+	value   string
+	expires int64
+	found   bool
 }
 
-func (r *Redis) remember(ctx context.Context, key string, got record) {
-	if got.found {
-		r.memory.Set(ctx, key, got.value, got.ttl)
-	} else {
-		r.memory.forget(key)
-	}
+// remember copies a record to memory, unless a write has replaced held meanwhile.
+func (r *Redis) remember(key string, held item, got record) {
+	r.memory.replace(key, held, item{value: got.value, expires: got.expires, server: r.id})
 }
 
 func (r *Redis) take(ctx context.Context, key string, interval time.Duration, burst int) (time.Duration, error) {
@@ -136,17 +148,34 @@ func (r *Redis) take(ctx context.Context, key string, interval time.Duration, bu
 func (r *Redis) add(ctx context.Context, key, value string, ttl time.Duration) (record, error) {
 	tx := r.client.TxPipeline()
 	tx.SetNX(ctx, keyPrefix+key, value, max(ttl, minTTL))
-	return read(ctx, tx, key)
+	return r.read(ctx, tx, key)
 }
 
 // read ends a transaction by reading key, and runs it in one round trip.
-func read(ctx context.Context, tx redis.Pipeliner, key string) (record, error) {
+func (r *Redis) read(ctx context.Context, tx redis.Pipeliner, key string) (record, error) {
 	value, ttl := tx.Get(ctx, keyPrefix+key), tx.PTTL(ctx, keyPrefix+key)
-	_, err := tx.Exec(ctx)
-	if errors.Is(err, redis.Nil) {
+	// Counted from before the call, a copy expires no later than the original.
+	// Otherwise it would be put back, and a busy key would live for ever.
+	asked := r.memory.now()
+	cmds, err := tx.Exec(ctx)
+	switch {
+	case errors.Is(err, redis.Nil):
 		return record{}, nil
+	case err != nil:
+		return record{}, causeOf(err, cmds)
 	}
-	return record{value: value.Val(), ttl: ttl.Val(), found: true}, err
+	return record{value: value.Val(), expires: expiry(asked, ttl.Val()), found: true}, nil
+}
+
+// causeOf returns why a transaction failed. EXECABORT only says that one of its
+// commands was refused, and that command's error says why.
+func causeOf(err error, cmds []redis.Cmder) error {
+	for _, cmd := range cmds {
+		if cause := cmd.Err(); cause != nil && !redis.IsExecAbortError(cause) {
+			return cause
+		}
+	}
+	return err
 }
 
 // probes returns calls like the real ones. PING would pass on a server that is

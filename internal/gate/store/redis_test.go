@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -10,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
@@ -65,9 +68,6 @@ func TestServersShareState(t *testing.T) {
 	if got := b.Add(t.Context(), "k", "b's", time.Hour); got != "a's" {
 		t.Errorf("Add = %q", got)
 	}
-	a.client.Del(t.Context(), keyPrefix+"k")
-	wantValue(t, b, "k", "")
-	wantValue(t, b.memory, "k", "")
 }
 
 func TestOutageKeepsWhatWasKnownAndEnds(t *testing.T) {
@@ -102,21 +102,50 @@ func TestOutageKeepsWhatWasKnownAndEnds(t *testing.T) {
 	wantLog(t, logs, 1, 1)
 }
 
+// A callCounter counts the commands that name a key.
+type callCounter struct {
+	atomic.Int32
+	key string
+}
+
+func (c *callCounter) count(cmds ...redis.Cmder) {
+	if strings.Contains(fmt.Sprint(cmds), c.key) {
+		c.Add(1)
+	}
+}
+
+func (*callCounter) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (c *callCounter) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		c.count(cmd)
+		return next(ctx, cmd)
+	}
+}
+
+func (c *callCounter) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(ctx context.Context, cmds []redis.Cmder) error {
+		c.count(cmds...)
+		return next(ctx, cmds)
+	}
+}
+
 func TestSilentServerIsWaitedForOnce(t *testing.T) {
 	t.Parallel()
 	listener := listen(t)
 	go serve(listener, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
 	r, logs := connect(t, "redis://"+listener.Addr().String())
+	calls := &callCounter{key: "some key"}
+	r.client.AddHook(calls)
 
-	start := time.Now()
 	for range 100 {
-		r.Set(t.Context(), "k", "v", time.Hour)
-		wantValue(t, r, "k", "v")
-	}
-	if took := time.Since(start); took > 2*time.Second {
-		t.Errorf("200 calls took %v", took)
+		r.Set(t.Context(), "some key", "v", time.Hour)
+		wantValue(t, r, "some key", "v")
 	}
 	awaitWarning(t, logs)
+	if n := calls.Load(); n != 1 {
+		t.Errorf("%d calls went to the server, want 1", n)
+	}
 	wantLog(t, logs, 1, 0)
 }
 
@@ -146,6 +175,52 @@ func TestServerThatRefusesWritesStaysDown(t *testing.T) {
 	expect.NoError(t, srv.admin(t).ConfigSet(t.Context(), "maxmemory", "0").Err())
 	expect.Eventually(t, "the store recovers", r.Up)
 	wantLog(t, logs, 1, 1)
+}
+
+func TestFullServerIsLoggedAsFull(t *testing.T) {
+	r, logs := connectPatiently(t, startServer(t, "--maxmemory", "1").url())
+	r.Add(t.Context(), "k", "v", time.Hour)
+	if log := awaitWarning(t, logs); !strings.Contains(log, "maxmemory") {
+		t.Errorf("log = %s", log)
+	}
+}
+
+func TestReadTimeoutInTheURLRaisesPatience(t *testing.T) {
+	link := startRelay(t, startServer(t).addr, 0)
+	link.replyDelay.Store(int64(2 * patience))
+	r, _ := connect(t, "redis://"+link.addr+"?read_timeout=20s")
+	r.Set(t.Context(), "k", "v", time.Hour)
+	if r.breaker.fallbacks.Load() > 0 {
+		t.Error("the store did not wait")
+	}
+}
+
+// A libraryLog is another module's logger for go-redis.
+type libraryLog struct{ lines atomic.Int32 }
+
+func (l *libraryLog) Printf(context.Context, string, ...any) { l.lines.Add(1) }
+
+func TestLibraryLogIsLeftToOtherModules(t *testing.T) {
+	var theirs libraryLog
+	redis.SetLogger(&theirs)
+	t.Cleanup(logging.Enable)
+	closed := listen(t)
+	closed.Close()
+
+	r, logs := connectPatiently(t, "redis://"+closed.Addr().String())
+	r.Get(t.Context(), "k")
+	if log := awaitWarning(t, logs); !strings.Contains(log, "dial tcp") {
+		t.Errorf("log = %s", log)
+	}
+	if r.breaker.check() == nil || theirs.lines.Load() > 0 {
+		t.Errorf("want failed probes that print nothing, got %d lines", theirs.lines.Load())
+	}
+
+	other := redis.NewClient(&redis.Options{Addr: closed.Addr().String(), MaxRetries: -1, DialerRetries: 1})
+	defer other.Close()
+	if other.Ping(t.Context()).Err() == nil || theirs.lines.Load() == 0 {
+		t.Error("another client's failure did not reach its logger")
+	}
 }
 
 func TestSlowTLSHandshakeAndLoginStillConnect(t *testing.T) {
@@ -198,6 +273,8 @@ func TestLogin(t *testing.T) {
 			wantValue(t, r, "k", "v")
 			if c.logged == "" {
 				expect.NoError(t, r.breaker.check())
+				r.memory.Set(t.Context(), "restored", "v", time.Hour)
+				wantValue(t, r, "restored", "v")
 				wantLog(t, logs, 0, 0)
 			} else if log := awaitWarning(t, logs); !strings.Contains(log, c.logged) || strings.Contains(log, "hunter2") {
 				t.Errorf("log = %s", log)

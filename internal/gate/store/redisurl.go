@@ -3,7 +3,9 @@ package store
 import (
 	"errors"
 	"net/url"
+	"strconv"
 	"strings"
+	"unique"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
@@ -31,6 +33,7 @@ func clientOptions(rawURL string) (*redis.Options, error) {
 	opts.ContextTimeoutEnabled = true
 	opts.MaxRetries = -1 // a repeated Take would spend twice
 	opts.DialerRetries = 1
+	opts.Dialer = quietly(redis.NewDialer(opts))
 	opts.PoolFIFO = false      // use the connection that the probe has warmed
 	opts.PipelinePoolSize = -1 // for transactions too
 	opts.MinIdleConns = 0      // or NewClient dials
@@ -38,6 +41,11 @@ func clientOptions(rawURL string) (*redis.Options, error) {
 	opts.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	return opts, nil
 }
+
+// A serverID names one database of one Redis. It stays the same across reloads.
+type serverID = unique.Handle[string]
+
+func idOf(opts *redis.Options) serverID { return unique.Make(opts.Addr + "/" + strconv.Itoa(opts.DB)) }
 
 // redact returns err's text without the password. A server that does not know
 // a command, such as AUTH, repeats the start of its arguments.

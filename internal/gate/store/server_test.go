@@ -159,9 +159,7 @@ func connect(t *testing.T, url string) (*Redis, *observer.ObservedLogs) {
 // connectPatiently returns a store that a busy machine does not make fall back.
 func connectPatiently(t *testing.T, url string) (*Redis, *observer.ObservedLogs) {
 	t.Helper()
-	r, logs := connect(t, url)
-	r.breaker.patience = callTimeout
-	return r, logs
+	return connect(t, url+"?read_timeout=20s")
 }
 
 // wantValue checks key's value; an empty want means none.
