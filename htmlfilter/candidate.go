@@ -51,7 +51,8 @@ func (c *candidateReader) comment(token []byte) marker {
 
 // metaAttributes are a meta tag's values, with character references decoded.
 type metaAttributes struct {
-	name, content, httpEquiv, charset []byte
+	name                        string
+	content, httpEquiv, charset []byte
 }
 
 func (c *candidateReader) meta(token []byte) (m metaAttributes) {
@@ -59,7 +60,7 @@ func (c *candidateReader) meta(token []byte) (m metaAttributes) {
 		var key, value []byte
 		switch key, value, more = c.tokenizer.TagAttr(); string(key) {
 		case "name":
-			m.name = bytes.Trim(value, spaces)
+			m.name = MetaName(string(value))
 		case "content":
 			m.content = value
 		case "http-equiv":
@@ -85,10 +86,10 @@ func (m metaAttributes) declaredCharset() charset {
 // addressesRobots reports whether the tag speaks to crawlers. One for a single
 // crawler can have any name, so it is known by what it forbids.
 func (m metaAttributes) addressesRobots() bool {
-	if equalFold(m.name, "robots") {
+	if m.name == "robots" {
 		return true
 	}
-	if len(m.name) == 0 || equalFold(m.name, "description") || equalFold(m.name, "keywords") {
+	if m.name == "" || m.name == "description" || m.name == "keywords" {
 		return false
 	}
 	return parseList(string(m.content)).restricts()

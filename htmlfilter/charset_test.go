@@ -47,7 +47,7 @@ func TestUTF16(t *testing.T) {
 		{"big-endian by BOM", utf16BE("\uFEFF" + page), utf16BE("\uFEFF" + want)},
 		{"lone surrogates stay", utf16LE("\uFEFF"+page) + loneSurrogates, utf16LE("\uFEFF"+want) + loneSurrogates},
 		{"an odd last byte stays", utf16LE("\uFEFF"+page) + "x", utf16LE("\uFEFF"+want) + "x"},
-		{"JSON is untouched", utf16LE("\uFEFF[" + page), unchanged},
+		{"JSON is untouched", utf16LE("\uFEFF[\"" + page), unchanged},
 	})
 
 	opts := tagging("noindex")
@@ -78,7 +78,7 @@ func TestISO2022JP(t *testing.T) {
 		{"by http-equiv", "", `<meta http-equiv=content-type content="text/html; Charset = iso-2022-jp">` + page, unchanged, skipped},
 		{"by XML declaration", "", `<?xml version="1.0" encoding='ISO-2022-JP'?>` + page, unchanged, skipped},
 		{"a declaration in a region ends it", "", start + meta + page, meta + page, skipped},
-		{"JSON is not reported", "iso-2022-jp", "[" + page, unchanged, ""},
+		{"JSON is not reported", "iso-2022-jp", `["` + page, unchanged, ""},
 		{"the header outranks the page", "utf-8", meta + "<body>", meta + ours + "<body>", ""},
 		{"a BOM outranks the header", "iso-2022-jp", utf16LE("\uFEFF<body>"), utf16LE("\uFEFF" + ours + "<body>"), ""},
 		{"the first declaration counts", "", "<meta charset=utf-8>" + meta + start, "<meta charset=utf-8>" + meta, ""},

@@ -9,8 +9,9 @@
 // back, to be read by the [golang.org/x/net/html] Tokenizer. Memory is constant
 // and time is linear.
 //
-// A body that starts like JSON passes untouched. A fragment is stripped, but
-// only a document gets a new tag.
+// A body that starts as JSON does passes untouched. A fragment or a script is
+// stripped, but only a document gets a new tag. After stray text, a document is
+// known by a doctype at the start of a line.
 package htmlfilter
 
 import (
@@ -144,3 +145,7 @@ func (f *Filter) Close() error {
 // such as "charset ISO-2022-JP". It is empty if the page was filtered, or was
 // JSON. The answer is final after Close.
 func (f *Filter) Skipped() string { return f.rewriter.skipped }
+
+// IsJSON reports whether the body starts as JSON does, and so was passed as it
+// is. The answer is final after Close.
+func (f *Filter) IsJSON() bool { return f.rewriter.lead.isJSON() }

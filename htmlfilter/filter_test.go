@@ -97,7 +97,7 @@ func checkPages(t *testing.T, opts Options, cases []pageCase) {
 			}
 			got := runSplit(t, opts, c.page)
 			if got.page != c.want || got.skipped != "" {
-				t.Errorf("skipped %q\npage %q\n got %q\nwant %q", got.skipped, c.page, got.page, c.want)
+				t.Errorf("skipped %q\npage %.500q\n got %.500q\nwant %.500q", got.skipped, c.page, got.page, c.want)
 			}
 		})
 	}

@@ -17,6 +17,9 @@ const (
 	beforeHead headPhase = iota
 	inHead
 	afterHead
+	// afterText replaces beforeHead in a body that starts with text. Only a
+	// doctype at the start of a line shows such a body to be a document.
+	afterText
 )
 
 // enter notes a sign of a document.

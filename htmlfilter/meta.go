@@ -17,6 +17,10 @@ type Meta struct {
 	Replace    bool // discard the page's own directives instead of merging
 }
 
+// MetaName returns the value of a meta tag's name attribute as a [Filter]
+// compares it: in ASCII lower case, without the white space around it.
+func MetaName(attribute string) string { return lowerString(strings.Trim(attribute, spaces)) }
+
 func (m Meta) name() string { return cmp.Or(m.Name, "robots") }
 
 // appendTag appends m as a new tag, unless it has nothing to say.

@@ -10,6 +10,7 @@ import (
 // markedDebris adds what the filter acts on, and tokens at its size limits.
 var markedDebris = slices.Concat(debris, []string{
 	start, start, stop, stop, "<noindex>", "</noindex>", "<!--googleoff: all-->", utf8BOM, "\xFF\xFE", "Warning:",
+	"[", `{"a":`, "]", "`", "\n<!DOCTYPE html>",
 	"<meta name=robots", "<meta name=robots content=index>", "<meta charset=iso-2022-jp>", `<?xml encoding="koi8-r"?>`,
 	"<!--GooruNoindexStart" + strings.Repeat(" ", maxComment-len(start)), "<!--" + strings.Repeat("x", maxComment-8),
 })

@@ -16,6 +16,7 @@ type rewriter struct {
 	scan    scanner
 	out     splicer
 	lead    lead
+	text    preamble
 	head    head
 	regions regions
 	reader  *candidateReader // taken from the pool at the first candidate
@@ -39,8 +40,11 @@ func (r *rewriter) write(p []byte) {
 		r.readLead(p)
 	}
 	for len(p) > 0 && !r.passing && r.out.err == nil {
-		r.scan.verbose = r.head.phase != afterHead
+		r.scan.verbose = r.head.phase == beforeHead || r.head.phase == inHead
 		n, ev := r.scan.next(p)
+		if r.lead.kind == bodyUnknown || r.head.phase == afterText {
+			r.text.read(p[:n])
+		}
 		p = p[n:]
 		r.handle(ev)
 	}
@@ -80,7 +84,7 @@ func (r *rewriter) readLead(p []byte) {
 	case r.charset.unscannable():
 		r.giveUp()
 	case r.lead.kind == bodyText:
-		r.head.phase = afterHead
+		r.head.phase = afterText
 	}
 }
 
@@ -192,6 +196,12 @@ func (r *rewriter) handleDoctype() {
 	if r.scan.xml {
 		return // its internal subset may go on, and no tag can stand outside the root
 	}
+	if r.head.phase == afterText {
+		if !r.text.startsLine || r.text.isQuoted {
+			return
+		}
+		r.head.phase = beforeHead
+	}
 	r.head.enter()
 	if r.fits(maxComment) && containsFold(r.token(), "xhtml") {
 		r.xhtml = true
@@ -245,7 +255,8 @@ func (r *rewriter) handleMeta(token []byte) {
 	}
 
 	var edited []byte
-	if i >= 0 {
+	// An edit could end the string in which a script holds the tag.
+	if inScript := r.head.phase == afterText && r.text.isQuoted; i >= 0 && !inScript {
 		edited = r.metas[i].apply(token, string(attrs.content), inert)
 	}
 	if edited != nil {
