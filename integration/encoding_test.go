@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
@@ -55,6 +56,12 @@ func gunzip(t *testing.T, r reply) reply {
 	return r
 }
 
+// withoutTrailer returns text as gzip that lacks its checksum and length.
+func withoutTrailer(t *testing.T, text string) string {
+	zipped := compress(t, "gzip", text)
+	return zipped[:len(zipped)-8]
+}
+
 var filler = strings.Repeat("<P>Lorem ipsum dolor sit amet.\n", 5000)
 
 func TestEncodedOrigins(t *testing.T) {
@@ -66,6 +73,7 @@ func TestEncodedOrigins(t *testing.T) {
 		{"two gzip members", "gzip", compress(t, "gzip", long[:50]) + compress(t, "gzip", long[50:])},
 		{"gzip and then a PHP warning", "gzip", compress(t, "gzip", long) + "\n<br />Warning"},
 		{"gzip as old PHP fakes it", "gzip", "\x1f\x8b\x08\x00\x00\x00\x00\x00" + compress(t, "deflate", long)},
+		{"gzip without its trailer", "gzip", withoutTrailer(t, long)},
 		{"deflate", "deflate", compress(t, "deflate", long)},
 		{"deflate as IIS sends it", "deflate", compress(t, "bare deflate", long)},
 		{"br", "br", compress(t, "br", long)},
@@ -78,16 +86,19 @@ func TestEncodedOrigins(t *testing.T) {
 	for _, tt := range tests {
 		path := "/" + strings.ReplaceAll(tt.name, " ", "-")
 		o.handle(path, serve(tt.body, "Content-Type", "text/html", "Content-Encoding", tt.header))
-		c.get(gooru, path, "Accept-Encoding", "gzip, br").equals(stripped+filler).with("Content-Encoding", "")
+		gunzip(t, c.get(gooru, path, "Accept-Encoding", "gzip, br")).equals(stripped + filler)
+		c.get(gooru, path).equals(stripped+filler).with("Content-Encoding", "")
 		c.get(browser, path, "Accept-Encoding", "gzip, br").equals(tt.body).with("Content-Encoding", tt.header)
 	}
 
 	o.handle("/untyped", serve(tests[0].body, "Content-Encoding", "gzip"))
-	c.get(gooru, "/untyped", "Accept-Encoding", "gzip").equals(stripped + filler)
+	gunzip(t, c.get(gooru, "/untyped", "Accept-Encoding", "gzip")).equals(stripped + filler)
 	o.handle("/empty", answer(302, "", "Content-Type", "text/html", "Content-Encoding", "gzip", "Location", "/"))
 	c.get(gooru, "/empty", "Accept-Encoding", "gzip").is(302)
 	o.handle("/style", serve(tests[0].body, "Content-Type", "text/css", "Content-Encoding", "gzip"))
 	c.get(gooru, "/style", "Accept-Encoding", "gzip").equals(tests[0].body)
+	o.handle("/style", serve(withoutTrailer(t, long), "Content-Type", "text/css", "Content-Encoding", "gzip"))
+	c.get(gooru, "/style").equals(long).with("Content-Encoding", "")
 }
 
 func TestUnknownEncodingPassesWhole(t *testing.T) {
@@ -111,7 +122,22 @@ func TestEncodeCompressesRewrittenPages(t *testing.T) {
 	c.get(gooru, "/", "Accept-Encoding", "gzip", "If-None-Match", first.header.Get("Etag")).is(304)
 
 	c.reload("http://:PORT {\nrobots\nhandle {\nencode gzip\nfile_server\n}\n}")
-	c.get(gooru, "/", "Accept-Encoding", "gzip").equals(stripped + filler)
+	for range 2 { // the second time, encode is asked for plain bytes
+		gunzip(t, c.get(gooru, "/", "Accept-Encoding", "gzip")).equals(stripped + filler)
+	}
+}
+
+func TestEncodeCompressesAPageThatStartsWithALongRegion(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	o.handle("/", func(w http.ResponseWriter, r *http.Request) {
+		serve("<P>"+strings.Repeat(region, 20), "Content-Type", "text/html")(w, r)
+		flushed(w, "")
+		time.Sleep(50 * time.Millisecond) // so that the proxy reads this part alone
+		write(w, filler)
+	})
+	c := start(t, "http://:PORT {\nrobots\nencode gzip\nreverse_proxy "+o.addr+"\n}")
+	gunzip(t, c.get(gooru, "/", "Accept-Encoding", "gzip")).equals("<P>" + filler)
 }
 
 func TestSlowPagesStream(t *testing.T) {
@@ -142,11 +168,16 @@ func TestSlowPagesStream(t *testing.T) {
 			resp, err := c.client.Do(c.request(http.MethodGet, gooru, "/", "", "Accept-Encoding", "gzip"))
 			expect.NoError(t, err)
 			defer resp.Body.Close()
+			var body io.Reader = resp.Body
+			if coding != "" {
+				body, err = gzip.NewReader(body)
+				expect.NoError(t, err)
+			}
 			got := make([]byte, len(stripped))
-			_, err = io.ReadFull(resp.Body, got)
+			_, err = io.ReadFull(body, got)
 			expect.NoError(t, err)
 			close(seen)
-			if rest, err := io.ReadAll(resp.Body); string(got) != stripped || len(rest) > 0 || err != nil {
+			if rest, err := io.ReadAll(body); string(got) != stripped || len(rest) > 0 || err != nil {
 				t.Errorf("got %q, then %q and %v", got, rest, err)
 			}
 		})
@@ -164,6 +195,7 @@ func TestBrokenPagesAreNeverFinished(t *testing.T) {
 	}
 	zipped := compress(t, "gzip", page)
 	origins["/checksum"] = serve(zipped[:len(zipped)-8]+"12345678", "Content-Type", "text/html", "Content-Encoding", "gzip")
+	origins["/dying-before-the-trailer"] = dies(withoutTrailer(t, page), "Content-Type", "text/html", "Content-Encoding", "gzip")
 	for _, coding := range []string{"gzip", "deflate", "br", "zstd"} {
 		whole := compress(t, coding, page+filler)
 		half := whole[:len(whole)/2]
@@ -173,6 +205,7 @@ func TestBrokenPagesAreNeverFinished(t *testing.T) {
 	for path, handler := range origins {
 		o.handle(path, handler)
 		c.get(gooru, path, "Accept-Encoding", "gzip").isBroken()
+		c.get(gooru, path).isBroken()
 	}
 	c.get(gooru, "/").equals(stripped)
 }

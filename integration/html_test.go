@@ -26,6 +26,8 @@ func TestBodies(t *testing.T) {
 		{"no head", "text/html", "<body>" + region + "x", noArchiveTag + "<body>x"},
 		{"a PHP warning first", "text/html", "<br />\n<b>Warning</b>: x<br />\n" + head, "<br />\n<b>Warning</b>: x<br />\n" + tagged},
 		{"JSON labelled HTML", "text/html", ` {"a":"` + head + region + `"}`, ` {"a":"` + head + region + `"}`},
+		{"a debug line first", "text/html", "[debug] x\n<!DOCTYPE html>" + head + region, "[debug] x\n<!DOCTYPE html>" + tagged},
+		{"a script that quotes a document", "text/html", "show(`\n<!DOCTYPE html>" + head + "`)", "show(`\n<!DOCTYPE html>" + head + "`)"},
 		{"a fragment", "text/html", "<li>a" + region + "</li>", "<li>a</li>"},
 		{"a type in capitals with a broken parameter", "TEXT/HTML; charset", head + region, tagged},
 		{"no type", "", head + region, tagged},
@@ -49,7 +51,7 @@ func TestBodies(t *testing.T) {
 	c.wantLog(1, "unclosed region", "/an-unclosed-region")
 	c.wantLog(1, "passed unfiltered", "ISO-2022-JP")
 	c.wantMetric("caddy_robots_regions_unclosed_total", 1)
-	c.wantMetric("caddy_robots_regions_stripped_total", 11)
+	c.wantMetric("caddy_robots_regions_stripped_total", 12)
 	c.wantMetric(`caddy_robots_unfiltered_bodies_total{reason="charset"}`, 1)
 }
 

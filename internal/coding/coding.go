@@ -1,18 +1,15 @@
-// Package coding undoes HTTP content codings.
+// Package coding undoes HTTP content codings, and applies gzip.
 package coding
 
 import (
 	"bufio"
-	"encoding/binary"
-	"hash/crc32"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -22,11 +19,14 @@ const maxZstdWindow = 8 << 20
 // A Coding is a content coding in lower case, or a list of several.
 type Coding string
 
-// Identity is no coding at all.
-const Identity Coding = ""
+// The codings that callers name.
+const (
+	Identity Coding = "" // no coding at all
+	Gzip     Coding = "gzip"
+)
 
-var decoders = map[Coding]func(dst io.Writer, src *bufio.Reader) error{
-	Identity: copyAll, "gzip": gunzip, "x-gzip": gunzip, "deflate": inflate, "br": unbrotli, "zstd": unzstd,
+var decoders = map[Coding]func(dst io.Writer, src *source) error{
+	Identity: copyAll, Gzip: gunzip, "x-gzip": gunzip, "deflate": inflate, "br": unbrotli, "zstd": unzstd,
 }
 
 // Of returns the coding of a response's body.
@@ -46,61 +46,96 @@ func Of(h http.Header) Coding {
 // Known reports whether Decode can undo the coding.
 func (c Coding) Known() bool { return decoders[c] != nil }
 
+// HasLargeWindow reports whether the sender can make a decoder hold megabytes
+// of earlier output: 16 MiB for brotli and 8 MiB for zstd. The others hold 32 KiB.
+func (c Coding) HasLargeWindow() bool { return c == "br" || c == "zstd" }
+
 // Decode copies src to dst, decoded. The coding must be Known.
+//
+// A gzip or deflate stream may lack its trailer, as browsers allow. So src must
+// end in io.EOF only if the HTTP body is complete; Decode returns any other error.
 func (c Coding) Decode(dst io.Writer, src io.Reader) error {
-	return decoders[c](dst, bufio.NewReader(src))
-}
-
-func copyAll(dst io.Writer, src *bufio.Reader) error {
-	_, err := io.Copy(dst, src)
-	return err
-}
-
-// gunzip forgives what browsers do, and old PHP needs: a trailer that is short
-// after a complete stream, and white space or warnings after the last member.
-func gunzip(dst io.Writer, src *bufio.Reader) error {
-	for {
-		if _, err := gzip.NewReader(src); err != nil { // it reads only the header
-			return err
-		}
-		sum := crc32.NewIEEE()
-		if _, err := io.Copy(io.MultiWriter(dst, sum), flate.NewReader(src)); err != nil {
-			return err
-		}
-		var trailer [8]byte
-		if n, _ := io.ReadFull(src, trailer[:]); n == len(trailer) && binary.LittleEndian.Uint32(trailer[:]) != sum.Sum32() {
-			return gzip.ErrChecksum
-		}
-		if magic, _ := src.Peek(2); string(magic) != "\x1f\x8b" {
-			return nil
-		}
+	s := sources.Get().(*source)
+	s.body = body{from: src}
+	s.Reset(&s.body)
+	defer func() {
+		s.body = body{}
+		sources.Put(s)
+	}()
+	err := decoders[c](dst, s)
+	if err == nil {
+		_, err = s.WriteTo(io.Discard) // the transfer may yet be cut off
 	}
-}
-
-// inflate also reads the bare stream that IIS sends (RFC 9110, section 8.4.1.2).
-func inflate(dst io.Writer, src *bufio.Reader) error {
-	r := flate.NewReader(src)
-	if h, _ := src.Peek(2); len(h) == 2 && h[0]&0x0f == 8 && (int(h[0])<<8|int(h[1]))%31 == 0 {
-		var err error
-		if r, err = zlib.NewReader(src); err != nil {
-			return err
-		}
+	if s.body.err != nil && !errors.Is(s.body.err, io.EOF) {
+		return s.body.err
 	}
-	_, err := io.Copy(dst, r)
 	return err
 }
 
-func unbrotli(dst io.Writer, src *bufio.Reader) error {
-	_, err := io.Copy(dst, brotli.NewReader(src))
+// A source is what a decoder reads. The decoders in the pools below keep
+// pointing at one, so it must not keep the caller's reader alive.
+type source struct {
+	*bufio.Reader
+	body body
+}
+
+var sources = sync.Pool{New: func() any { return &source{Reader: bufio.NewReader(nil)} }}
+
+// A body remembers how its reader ended, which decompressors do not pass on.
+type body struct {
+	from io.Reader
+	tail [4]byte
+	err  error
+}
+
+func (b *body) Read(p []byte) (n int, err error) {
+	if b.err == nil {
+		n, b.err = b.from.Read(p)
+	}
+	for _, c := range p[max(0, n-len(b.tail)):n] {
+		b.tail = [4]byte{b.tail[1], b.tail[2], b.tail[3], c}
+	}
+	return n, b.err
+}
+
+func copyAll(dst io.Writer, src *source) error {
+	_, err := src.WriteTo(dst)
 	return err
 }
 
-func unzstd(dst io.Writer, src *bufio.Reader) error {
-	r, err := zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-	if err != nil {
+// A brotliDecoder comes with the buffer that io.Copy would allocate for each body.
+type brotliDecoder struct {
+	reader brotli.Reader
+	buf    [32 << 10]byte
+}
+
+var brotliDecoders = sync.Pool{New: func() any { return new(brotliDecoder) }}
+
+func unbrotli(dst io.Writer, src *source) error {
+	d := brotliDecoders.Get().(*brotliDecoder)
+	defer brotliDecoders.Put(d)
+	if err := d.reader.Reset(src); err != nil {
 		return err
 	}
-	defer r.Close()
-	_, err = io.Copy(dst, r)
+	_, err := io.CopyBuffer(dst, &d.reader, d.buf[:])
+	return err
+}
+
+var zstdDecoders = sync.Pool{New: func() any {
+	// With a concurrency of 1 a decoder has no goroutine, and needs no Close.
+	d, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		panic(err) // the options are constants
+	}
+	return d
+}}
+
+func unzstd(dst io.Writer, src *source) error {
+	d := zstdDecoders.Get().(*zstd.Decoder)
+	defer zstdDecoders.Put(d)
+	if err := d.Reset(src); err != nil {
+		return err
+	}
+	_, err := d.WriteTo(dst)
 	return err
 }

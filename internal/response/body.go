@@ -2,10 +2,8 @@ package response
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"sync"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
@@ -13,7 +11,16 @@ import (
 )
 
 const (
-	batchSize = 32 << 10
+	// batchSize is how much output is gathered for one write to the client.
+	// Each write costs two system calls, since the page goes out in chunks.
+	batchSize = 64 << 10
+
+	// copySize is how much reverse_proxy and io.Copy read at once. A shorter
+	// write means that the origin has no more to give for now.
+	copySize = 32 << 10
+
+	// serverBuffer is how much net/http itself holds back until a flush.
+	serverBuffer = 4 << 10
 
 	// minFirstWrite is what Caddy's encode must see at once to compress a response.
 	minFirstWrite = 513
@@ -21,26 +28,35 @@ const (
 
 var (
 	batches     = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, batchSize) }}
-	copyBuffers = sync.Pool{New: func() any { return new([batchSize]byte) }}
+	copyBuffers = sync.Pool{New: func() any { return new([copySize]byte) }}
 )
 
-// A body is a page on its way: decoder, filter, batch, client.
+// A body is on its way through a decoder, the filter, a batch and a compressor
+// to the client. Each step but the batch may be absent.
 type body struct {
-	decoder *decoder // nil for an unencoded page
-	filter  *htmlfilter.Filter
-	out     *bufio.Writer
+	coding    coding.Coding // the origin's
+	declared  int64         // the origin's Content-Length, or 0
+	forEncode bool          // Caddy's encode may be waiting to compress the output
 
-	coding   coding.Coding
-	declared int64 // the origin's Content-Length, or 0
+	decoder *decoder
+	filter  *htmlfilter.Filter
+	plain   io.Writer // the filter, or else the batch
+	batch   *bufio.Writer
+	out     outlet
+
 	received int64
-	sending  bool
+	flushed  int64 // how much had been received at the last flush
 }
 
-func newBody(dst io.Writer, c coding.Coding, declared int64, opts htmlfilter.Options) *body {
-	b := &body{out: batches.Get().(*bufio.Writer), coding: c, declared: declared}
-	b.out.Reset(dst)
-	b.filter = htmlfilter.New(b.out, opts)
-	return b
+// open readies the body. Without options there is no filter.
+func (b *body) open(opts *htmlfilter.Options) {
+	b.batch = batches.Get().(*bufio.Writer)
+	b.batch.Reset(&b.out)
+	b.plain = b.batch
+	if opts != nil {
+		b.filter = htmlfilter.New(b.batch, *opts)
+		b.plain = b.filter
+	}
 }
 
 func (b *body) Write(p []byte) (n int, err error) {
@@ -48,18 +64,33 @@ func (b *body) Write(p []byte) (n int, err error) {
 	switch {
 	case len(p) == 0:
 	case b.coding == coding.Identity:
-		n, err = b.filter.Write(p)
+		n, err = b.plain.Write(p)
 	default:
 		if b.decoder == nil {
-			b.decoder = newDecoder(b.filter, b.coding)
+			b.decoder = newDecoder(b.plain, b.coding)
 		}
 		n, err = b.decoder.Write(p)
 	}
-	// Holding more than the first bytes would make a slow page slower.
-	if b.sending = b.sending || b.out.Buffered() >= minFirstWrite; b.sending && err == nil {
-		err = b.out.Flush()
+	// A proxy does not flush a body of known length, however slowly it comes.
+	// Holding more of it than the server would makes a slow page slower.
+	if err == nil && len(p) < copySize && b.received-b.flushed >= serverBuffer && b.received != b.declared {
+		err = b.Flush()
 	}
 	return n, err
+}
+
+// Flush hands the client's writer all that is ready. The exception is a start
+// that the filter has left too short for encode, which would then send the whole
+// page uncompressed.
+func (b *body) Flush() error {
+	if b.forEncode && !b.out.started && b.batch.Buffered() < minFirstWrite && max(b.received, b.declared) >= minFirstWrite {
+		return nil
+	}
+	b.flushed = b.received
+	if err := b.batch.Flush(); err != nil {
+		return err
+	}
+	return b.out.Flush()
 }
 
 func (b *body) Close() error {
@@ -71,72 +102,64 @@ func (b *body) Close() error {
 			return err
 		}
 	}
-	if err := b.filter.Close(); err != nil {
+	if b.filter != nil {
+		if err := b.filter.Close(); err != nil {
+			return err
+		}
+	}
+	if err := b.batch.Flush(); err != nil {
 		return err
 	}
-	return b.out.Flush()
+	return b.out.Close()
 }
 
 func (b *body) release() {
-	b.out.Reset(io.Discard) // a decoder that is stopped gives up what it holds
+	b.batch.Reset(io.Discard) // a decoder that is stopped gives up what it holds
 	if b.decoder != nil {
 		b.decoder.stop()
 	}
-	batches.Put(b.out)
-}
-
-// A decoder turns a decompressor, which pulls, into a writer. It is a
-// coroutine: a goroutine behind a pipe would race with the proxy's flushes.
-type decoder struct {
-	resume func() (struct{}, bool)
-	stop   func()
-	pause  func(struct{}) bool
-
-	input []byte
-	ended bool
-	err   error
-}
-
-var errStopped = errors.New("the response was abandoned")
-
-func newDecoder(dst io.Writer, c coding.Coding) *decoder {
-	d := new(decoder)
-	d.resume, d.stop = iter.Pull(func(yield func(struct{}) bool) {
-		d.pause = yield
-		if err := c.Decode(dst, d); err != nil {
-			d.err = fmt.Errorf("decoding %s: %w", c, err)
-		}
-	})
-	return d
-}
-
-// Read gives the decompressor what Write was given, and pauses it for more.
-func (d *decoder) Read(p []byte) (int, error) {
-	for len(d.input) == 0 {
-		if d.ended {
-			return 0, io.EOF
-		}
-		if !d.pause(struct{}{}) {
-			return 0, errStopped
-		}
+	batches.Put(b.batch)
+	if b.out.compressor != nil {
+		b.out.compressor.Release()
 	}
-	n := copy(p, d.input)
-	d.input = d.input[n:]
-	return n, nil
 }
 
-func (d *decoder) Write(p []byte) (int, error) {
-	d.input = p
-	d.resume()
-	d.input = nil
-	if d.err != nil {
-		return 0, d.err
+// An outlet writes to the client. If it gzips, it takes a compressor only at
+// the first byte, so that a body which is still awaited holds none.
+type outlet struct {
+	client     io.Writer
+	gzips      bool
+	compressor *coding.Compressor
+	started    bool
+	unflushed  bool
+}
+
+func (o *outlet) Write(p []byte) (int, error) {
+	o.started, o.unflushed = true, true
+	if !o.gzips {
+		return o.client.Write(p)
 	}
-	return len(p), nil
+	if o.compressor == nil {
+		o.compressor = coding.NewCompressor(o.client)
+	}
+	return o.compressor.Write(p)
 }
 
-func (d *decoder) Close() error {
-	d.ended = true
-	d.resume()
-	return d.err
+// Flush adds nothing to a gzip stream that has had no write since the last one.
+func (o *outlet) Flush() error {
+	if !o.gzips || !o.unflushed {
+		return nil
+	}
+	o.unflushed = false
+	return o.compressor.Flush()
+}
+
+func (o *outlet) Close() error {
+	if !o.gzips {
+		return nil
+	}
+	if _, err := o.Write(nil); err != nil { // an empty body needs its stream too
+		return err
+	}
+	return o.compressor.Close()
 }

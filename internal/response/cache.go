@@ -22,7 +22,7 @@ func makePrivate(h http.Header) {
 	})
 	h["Cache-Control"] = []string{strings.Join(slices.Insert(directives, 0, "private"), ", ")}
 	dropCDNControls(h)
-	varyByUserAgent(h)
+	varyBy(h, "User-Agent")
 }
 
 // dropCDNControls removes the headers that outrank Cache-Control in a CDN.
@@ -35,10 +35,11 @@ func dropCDNControls(h http.Header) {
 	}
 }
 
-func varyByUserAgent(h http.Header) {
-	covers := func(name string) bool { return name == "*" || strings.EqualFold(name, "User-Agent") }
+// varyBy names a request header in Vary, unless Vary covers it already.
+func varyBy(h http.Header, header string) {
+	covers := func(name string) bool { return name == "*" || strings.EqualFold(name, header) }
 	if names := splitList(h["Vary"]); !slices.ContainsFunc(names, covers) {
-		h["Vary"] = []string{strings.Join(append(names, "User-Agent"), ", ")}
+		h["Vary"] = []string{strings.Join(append(names, header), ", ")}
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // and returns its status.
 func PrepareRefusal(h http.Header, d *policy.Decision) int {
 	NoStore(h)
-	varyByUserAgent(h) // in case a later handler replaces Cache-Control
+	varyBy(h, "User-Agent") // in case a later handler replaces Cache-Control
 	if d.Action() != policy.Throttle {
 		return http.StatusForbidden
 	}

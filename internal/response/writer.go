@@ -4,14 +4,13 @@
 package response
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
-	"github.com/caddyrobots/caddy-robots/internal/coding"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
@@ -29,10 +28,11 @@ const (
 	ReasonEncoding = "encoding"
 	ReasonCharset  = "charset"
 	ReasonPartial  = "partial"
+	ReasonMemory   = "memory"
 )
 
 // Reasons lists every reason that Observer.Unfiltered can be given.
-var Reasons = []string{ReasonCharset, ReasonEncoding, ReasonPartial}
+var Reasons = []string{ReasonCharset, ReasonEncoding, ReasonMemory, ReasonPartial}
 
 type state uint8
 
@@ -40,7 +40,7 @@ const (
 	waiting    state = iota // for a final status
 	sniffing                // for enough of a body that has no Content-Type
 	passing                 // the body is not ours to change
-	filtering               // the body goes through the filter
+	changing                // the body is filtered, or its coding changes
 	discarding              // the client has been told 304
 )
 
@@ -48,31 +48,36 @@ const (
 // the handler has returned, and Release in any case.
 type Writer struct {
 	inner    http.ResponseWriter
+	ctx      context.Context
 	rewrite  policy.Rewrite
 	observer Observer
 	isHead   bool
 	isStatic bool
 	etags    etags
+	offer    offer
 
 	state  state
 	status int
 	held   []byte // while sniffing
-	body   *body  // while filtering
+	body   *body  // while changing
+	window slot   // while a decoder with a large window is at work
 }
 
 // Wrap returns the Writer for a request whose URL, as the client sent it, is
-// uri. It edits the request's header so that the origin sends a whole page.
+// uri. It edits the request in place, so that the origin sends a whole page in a
+// coding that suits us.
 func Wrap(w http.ResponseWriter, r *http.Request, uri string, rewrite policy.Rewrite, observer Observer) *Writer {
 	rw := &Writer{
-		inner: w, rewrite: rewrite, observer: observer,
+		inner: w, ctx: r.Context(), rewrite: rewrite, observer: observer,
 		isHead: r.Method == http.MethodHead, isStatic: policy.IsStatic(uri),
 	}
 	if rewrite.Filters() {
-		rw.etags = translateConditions(r, rewrite.ID(), rw.isStatic)
+		rw.offer.takesGzip = acceptsGzip(r.Header)
+		rw.etags = translateConditions(r, rewrite.ID(), rw.isStatic, rw.offer.takesGzip)
 		if !rw.isStatic {
 			delete(r.Header, "Range")
 			delete(r.Header, "If-Range")
-			keepKnownCodings(r.Header)
+			rw.offer.make(r)
 		}
 	}
 	return rw
@@ -95,7 +100,7 @@ func (w *Writer) WriteHeader(status int) {
 		w.inner.WriteHeader(status)
 	default:
 		w.status = status
-		if media := declaredType(w.Header()); media.name != "" || !w.hasBody() || !w.rewrite.Filters() {
+		if media := declaredType(w.Header()); media.Name != "" || !w.hasBody() || !w.rewrite.Filters() {
 			w.begin(media)
 		} else {
 			w.state = sniffing
@@ -107,72 +112,11 @@ func (w *Writer) hasBody() bool {
 	return !w.isHead && w.status != http.StatusNoContent && w.status != http.StatusNotModified
 }
 
-// begin settles what happens to the body, and sends the header.
-func (w *Writer) begin(media mediaType) {
-	h := w.Header()
-	isPage := media.isHTML()
-	// With no type it may be a page, or a 304 whose header updates a stored page's.
-	if media.name == "" && (w.status == http.StatusNotModified || !w.rewrite.Filters()) {
-		isPage = !w.isStatic || w.etags.hadOurs
-	}
-	MergeRobotsTags(h, w.rewrite.Headers)
-	switch {
-	case w.rewrite.OwnHeaders || isPage && w.rewrite.OwnBody:
-		makePrivate(h)
-	case isPage && w.rewrite.Vary:
-		varyByUserAgent(h)
-	}
-
-	w.state = passing
-	switch {
-	case isPage && w.rewrite.Filters() && w.canFilter():
-		w.beginFilter(media)
-	case w.status == http.StatusOK && w.etags.clientHas(h.Get("Etag")):
-		// The origin could not say so itself: we withheld the client's tag.
-		w.state, w.status = discarding, http.StatusNotModified
-		delete(h, "Content-Length")
-	}
-	w.inner.WriteHeader(w.status)
-	if w.state == discarding {
-		w.Flush() // the client need not wait for a body that it will not get
-	}
-}
-
-func (w *Writer) canFilter() bool {
-	if w.status == http.StatusPartialContent {
-		w.observer.Unfiltered(ReasonPartial, "the origin sent a part of a page")
-		return false
-	}
-	if c := coding.Of(w.Header()); !c.Known() {
-		w.observer.Unfiltered(ReasonEncoding, fmt.Sprintf("Content-Encoding %.40q", c))
-		return false
-	}
-	return true
-}
-
-func (w *Writer) beginFilter(media mediaType) {
-	h := w.Header()
-	if w.hasBody() {
-		length, _ := strconv.ParseInt(h.Get("Content-Length"), 10, 64)
-		w.state = filtering
-		w.body = newBody(w.inner, coding.Of(h), length, htmlfilter.Options{
-			Families: w.rewrite.Families, Meta: w.rewrite.Tags,
-			XML: media.name == typeXHTML, Charset: media.charset,
-			OnRegion: w.observer.Region,
-		})
-	}
-	// These describe the origin's bytes.
-	for _, name := range [...]string{"Content-Length", "Content-Encoding", "Accept-Ranges", "Content-Md5", "Digest", "Content-Digest", "Repr-Digest"} {
-		delete(h, name)
-	}
-	w.etags.mark(h)
-}
-
 // Write implements http.ResponseWriter.
 func (w *Writer) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
 	switch w.state {
-	case filtering:
+	case changing:
 		return w.body.Write(p)
 	case discarding:
 		return len(p), nil
@@ -189,9 +133,9 @@ func (w *Writer) Write(p []byte) (int, error) {
 
 func (w *Writer) endSniffing() error {
 	held, media := w.held, sniffedType(w.Header(), w.held)
-	if media.isHTML() {
+	if media.IsHTML() {
 		// The server's own guess would come from the changed bytes, and claim UTF-8.
-		w.Header().Set("Content-Type", media.name)
+		w.Header().Set("Content-Type", media.Name)
 	}
 	w.held = nil
 	if w.begin(media); len(held) == 0 {
@@ -207,7 +151,7 @@ func (w *Writer) ReadFrom(r io.Reader) (int64, error) {
 	if w.state == passing {
 		return io.Copy(w.inner, r)
 	}
-	buf := copyBuffers.Get().(*[batchSize]byte)
+	buf := copyBuffers.Get().(*[copySize]byte)
 	defer copyBuffers.Put(buf)
 	return io.CopyBuffer(struct{ io.Writer }{w}, r, buf[:])
 }
@@ -223,8 +167,8 @@ func (w *Writer) FlushError() error {
 			return err
 		}
 	}
-	if w.state == filtering {
-		if err := w.body.out.Flush(); err != nil {
+	if w.state == changing {
+		if err := w.body.Flush(); err != nil {
 			return err
 		}
 	}
@@ -246,7 +190,7 @@ func (w *Writer) Finish(handlerErr error) error {
 	if w.state == sniffing {
 		handlerErr = errors.Join(handlerErr, w.endSniffing())
 	}
-	if w.state != filtering {
+	if w.state != changing {
 		return handlerErr
 	}
 	err := handlerErr
@@ -256,8 +200,8 @@ func (w *Writer) Finish(handlerErr error) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrBrokenPage, err)
 	}
-	if why := w.body.filter.Skipped(); why != "" {
-		w.observer.Unfiltered(ReasonCharset, why)
+	if filter := w.body.filter; filter != nil && filter.Skipped() != "" {
+		w.observer.Unfiltered(ReasonCharset, filter.Skipped())
 	}
 	return nil
 }
@@ -269,4 +213,6 @@ func (w *Writer) Release() {
 		w.body.release()
 		w.body, w.state = nil, discarding
 	}
+	w.window.release()
+	w.offer.withdraw()
 }

@@ -1,0 +1,74 @@
+package response
+
+import (
+	"hash/maphash"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+)
+
+const (
+	maxOrigins = 10_000
+
+	// originMemory is how long it takes to notice that an origin has stopped
+	// compressing or has moved near, since we no longer ask it to compress.
+	originMemory = time.Hour
+)
+
+// An origin is what a host's responses have shown of the server behind it.
+// Forgetting one is harmless: the next response shows the same again.
+type origin struct {
+	compresses bool // it has sent a compressed page
+	isDistant  bool // it has answered from a public address
+	until      time.Time
+}
+
+// origins is keyed by a hash of Host, which a client can make as long as it likes.
+var origins = sync.OnceValue(func() *otter.Cache[uint64, origin] {
+	return otter.Must(&otter.Options[uint64, origin]{MaximumSize: maxOrigins})
+})
+
+var hostSeed = maphash.MakeSeed()
+
+func originOf(host string) origin {
+	if o, ok := origins().GetIfPresent(maphash.String(hostSeed, host)); ok && time.Now().Before(o.until) {
+		return o
+	}
+	return origin{}
+}
+
+// learnOrigin adds what one response shows, and returns all that is known.
+// A host with a near origin and a distant one counts as distant.
+func learnOrigin(host string, compresses, isDistant bool) origin {
+	o := originOf(host)
+	if compresses && !o.compresses || isDistant && !o.isDistant {
+		o = origin{o.compresses || compresses, o.isDistant || isDistant, time.Now().Add(originMemory)}
+		origins().Set(maphash.String(hostSeed, host), o)
+	}
+	return o
+}
+
+// watchDistance sets isDistant when a proxy sends the request to a public
+// address. Files and FastCGI report no connection, and count as near. It changes
+// the request in place, because the caller passes the same pointer on.
+func watchDistance(r *http.Request, isDistant *atomic.Bool) {
+	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		remote := addrOf(got.Conn.RemoteAddr())
+		isDistant.Store(remote.IsGlobalUnicast() && !remote.IsPrivate() && remote != addrOf(got.Conn.LocalAddr()))
+	}}
+	*r = *r.WithContext(httptrace.WithClientTrace(r.Context(), trace))
+}
+
+// addrOf returns the zero Addr for a Unix socket.
+func addrOf(addr net.Addr) netip.Addr {
+	if ip, ok := addr.(interface{ AddrPort() netip.AddrPort }); ok {
+		return ip.AddrPort().Addr().Unmap()
+	}
+	return netip.Addr{}
+}
