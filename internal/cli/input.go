@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/caddyrobots/caddy-robots/internal/coding"
 )
 
 const (
@@ -112,6 +114,7 @@ func fetch(cmd *cobra.Command, address string) (input, error) {
 	name := req.URL.Redacted()
 	req.Header.Set("User-Agent", browserHeader)
 	req.Header.Set("Accept", "text/html,*/*;q=0.8")
+	req.Header.Set("Accept-Encoding", "gzip") // or Go decodes it, and fails on a missing trailer
 	client := http.Client{Timeout: fetchTimeout, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
 			return fmt.Errorf("it redirects more than %d times", maxRedirects)
@@ -126,12 +129,25 @@ func fetch(cmd *cobra.Command, address string) (input, error) {
 		return input{}, fmt.Errorf("cannot fetch %s: %w", name, cause(err))
 	}
 	defer resp.Body.Close()
-	if coding := strings.ToLower(resp.Header.Get("Content-Encoding")); coding != "" && coding != "identity" && coding != "none" {
-		return input{}, fmt.Errorf("%s came in the encoding %q, which was not asked for; save it to a file", name, coding)
-	}
-	in, err := readAll(name, resp.Body)
+	in, err := readBody(name, resp)
 	in.status, in.header, in.uri = resp.StatusCode, resp.Header, resp.Request.URL.RequestURI()
 	return in, err
+}
+
+// readBody reads a response's body, decoded as the server decodes it.
+func readBody(name string, resp *http.Response) (input, error) {
+	c := coding.Of(resp.Header)
+	if !c.Known() {
+		return input{}, fmt.Errorf("%s came in the encoding %q, which was not asked for; save it to a file", name, c)
+	}
+	resp.Header.Del("Content-Encoding")
+	if resp.ContentLength == 0 {
+		c = coding.Identity
+	}
+	decoded, w := io.Pipe()
+	defer decoded.Close()
+	go func() { w.CloseWithError(c.Decode(w, resp.Body)) }()
+	return readAll(name, decoded)
 }
 
 // failed reports whether a URL gave something other than what was asked for.

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -120,19 +118,7 @@ func readPage(cmd *cobra.Command, arg string) (input, error) {
 	return in, nil
 }
 
-// contentType takes an unlabelled input for HTML, unless it is plainly something else.
-func contentType(in *input) string {
-	if label := in.header.Get("Content-Type"); label != "" {
-		return label
-	}
-	if strings.EqualFold(filepath.Ext(in.name), ".xhtml") {
-		return "application/xhtml+xml"
-	}
-	if sniffed := http.DetectContentType(in.data); !strings.HasPrefix(sniffed, "text/") && sniffed != "application/octet-stream" {
-		return sniffed
-	}
-	return "text/html"
-}
+func contentType(in *input) string { return preview.ContentType(in.name, in.header, in.data) }
 
 func (r previewResult) troubled() bool { return r.refused() || len(r.Warnings) > 0 }
 

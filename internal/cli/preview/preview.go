@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"mime"
+	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/response"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -36,7 +39,21 @@ type Report struct {
 	Notes      []string    `json:"notes"`
 }
 
-const xhtmlType = "application/xhtml+xml"
+// ContentType returns the type that the server takes a response to have. A file
+// has no header, and is taken for HTML unless it is plainly something else.
+func ContentType(name string, header http.Header, body []byte) string {
+	media := response.TypeOf(header, body)
+	switch {
+	case media.Charset != "":
+		return mime.FormatMediaType(media.Name, map[string]string{"charset": media.Charset})
+	case header != nil:
+	case strings.EqualFold(filepath.Ext(name), ".xhtml"):
+		return "application/xhtml+xml"
+	case strings.HasPrefix(media.Name, "text/") || media.Name == "application/octet-stream":
+		return "text/html"
+	}
+	return media.Name
+}
 
 // Render applies a Rewrite to the page. The agent picks the directives that address it.
 func Render(page Page, rewrite policy.Rewrite, agent matcher.Agent) (Report, error) {
@@ -44,15 +61,12 @@ func Render(page Page, rewrite policy.Rewrite, agent matcher.Agent) (Report, err
 		Body: page.Body, Size: len(page.Body), SentSize: len(page.Body),
 		Regions: []Region{}, Directives: []Directive{}, Warnings: []Warning{}, Notes: []string{},
 	}
-	// Of a malformed value, the type is still returned.
-	mediaType, params, _ := mime.ParseMediaType(page.ContentType)
-	if mediaType == "text/html" || mediaType == xhtmlType {
-		opts := htmlfilter.Options{Families: rewrite.Families, Meta: rewrite.Tags, XML: mediaType == xhtmlType, Charset: params["charset"]}
-		if err := r.filter(page, opts, agent); err != nil {
+	if media := response.TypeOf(http.Header{"Content-Type": {page.ContentType}}, page.Body); media.IsHTML() {
+		if err := r.filter(page, media.FilterOptions(&rewrite), agent); err != nil {
 			return Report{}, err
 		}
 	} else {
-		r.Notes = append(r.Notes, fmt.Sprintf("The type is %s, not HTML, so the body passes as it is.", mediaType))
+		r.Notes = append(r.Notes, fmt.Sprintf("The type is %s, not HTML, so the body passes as it is.", media.Name))
 	}
 	r.Directives = append(r.Directives, headerDirectives(page.RobotsTags, rewrite.Headers)...)
 	r.Effective = effective(r.Directives, agent)
@@ -75,10 +89,10 @@ func (r *Report) filter(page Page, opts htmlfilter.Options, agent matcher.Agent)
 	before, after := inspect(text), inspect(decode(out.body))
 	r.Links = after.links
 	r.Directives = tagDirectives(before.metas, after.metas, opts.Meta, agent)
-	switch lead := strings.TrimLeft(text, "\uFEFF \t\r\n"); {
+	switch {
 	case out.skipped != "":
 		r.warn("unfiltered", fmt.Sprintf("The page cannot be filtered (%s), so it passes whole; serve it as UTF-8.", out.skipped))
-	case strings.HasPrefix(lead, "{") || strings.HasPrefix(lead, "["):
+	case out.isJSON:
 		r.Notes = append(r.Notes, "The body starts like JSON, so it passes as it is.")
 	default:
 		r.checkMarkers(after, opts.Families)
@@ -108,6 +122,7 @@ type output struct {
 	body    []byte
 	regions []htmlfilter.Region
 	skipped string
+	isJSON  bool
 }
 
 func run(body []byte, opts htmlfilter.Options) (output, error) {
@@ -117,6 +132,6 @@ func run(body []byte, opts htmlfilter.Options) (output, error) {
 	f := htmlfilter.New(&sent, opts)
 	_, err := f.Write(body)
 	err = errors.Join(err, f.Close())
-	out.body, out.skipped = sent.Bytes(), f.Skipped()
+	out.body, out.skipped, out.isJSON = sent.Bytes(), f.Skipped(), f.IsJSON()
 	return out, err
 }

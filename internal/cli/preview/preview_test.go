@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -143,6 +144,42 @@ func TestOtherTypesPassAsTheyAre(t *testing.T) {
 	body := start + prose + stop
 	if r := render(t, Page{Body: []byte(body), ContentType: "text/plain"}); string(r.Body) != body || len(r.Warnings) > 0 || len(r.Notes) != 1 {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestTheTypeIsReadAsTheServerReadsIt(t *testing.T) {
+	const region = start + "menu" + stop
+	labelled := func(values ...string) http.Header { return http.Header{"Content-Type": values} }
+	for _, tt := range []struct {
+		name, file, body string
+		header           http.Header
+		stripped         bool
+	}{
+		{name: "the last of two labels counts", header: labelled("text/plain", "text/html"), body: region, stripped: true},
+		{name: "even when it is not HTML", header: labelled("text/html", "text/plain"), body: region},
+		{name: "a space may stand for the semicolon", header: labelled("text/html charset=utf-8"), body: region, stripped: true},
+		{name: "a label may be doubled", header: labelled("text/html, text/html"), body: region, stripped: true},
+		{name: "the charset is kept", header: labelled("text/html; charset=ISO-2022-JP"), body: region},
+		{name: "an unlabelled page is known by its start", header: http.Header{}, body: "<html>" + region, stripped: true},
+		{name: "unlabelled text is no page", header: http.Header{}, body: "notes" + region},
+		{name: "a file of text is a page", file: "a.txt", body: "notes" + region, stripped: true},
+		{name: "a PDF file is not", file: "a", body: "%PDF-1.4" + region},
+		{name: "a debug line is not JSON", file: "a", body: "[debug] x" + region, stripped: true},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			r := render(t, Page{Body: []byte(tt.body), ContentType: ContentType(tt.file, tt.header, []byte(tt.body))})
+			if stripped := len(r.Regions) > 0; stripped != tt.stripped || stripped && len(r.Notes) > 0 {
+				t.Errorf("got the regions %v and the notes %q", r.Regions, r.Notes)
+			}
+		})
+	}
+}
+
+func TestMetaNamesAreReadAsTheFilterReadsThem(t *testing.T) {
+	for name, want := range map[string]string{" ROBOTS\n": "noindex", "&#114;obots": "noindex", "robots&nbsp;": "index, follow"} {
+		if got := render(t, htmlPage(`<head><meta name="`+name+`" content="noindex">`)).Effective; got != want {
+			t.Errorf("name=%q: got %q, want %q", name, got, want)
+		}
 	}
 }
 

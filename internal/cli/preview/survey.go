@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/caddyrobots/caddy-robots/htmlfilter"
 )
 
 const maxExcerpt = 40 // characters
@@ -79,7 +81,7 @@ func (s *survey) addTag(t html.Token) {
 		s.scripted = true
 	case atom.Meta:
 		content := attribute(t, "content")
-		s.metas = append(s.metas, metaTag{strings.ToLower(attribute(t, "name")), content})
+		s.metas = append(s.metas, metaTag{htmlfilter.MetaName(rawAttribute(t, "name")), content})
 		if _, target, ok := strings.Cut(content, "="); ok && strings.EqualFold(attribute(t, "http-equiv"), "refresh") {
 			s.addLink(target)
 		}
@@ -104,10 +106,12 @@ func (s *survey) addLink(target string) {
 	s.links++
 }
 
-func attribute(t html.Token, key string) string {
+func attribute(t html.Token, key string) string { return strings.TrimSpace(rawAttribute(t, key)) }
+
+func rawAttribute(t html.Token, key string) string {
 	for _, a := range t.Attr {
 		if a.Key == key {
-			return strings.TrimSpace(a.Val)
+			return a.Val
 		}
 	}
 	return ""
