@@ -12,13 +12,32 @@ import (
 )
 
 //go:generate go run ./internal/importnames -version 1.60.0 -o imported.txt
+//go:generate go run ./internal/importai -from $ROBOTS_CORPUS/ai-robots -o ai.txt
 
 var (
 	//go:embed catalog.txt
-	curatedFile string
+	curatedText string
+	//go:embed reviewed.txt
+	reviewedText string
+	//go:embed ai.txt
+	aiText string
 	//go:embed imported.txt
-	importedFile string
+	importedText string
 )
+
+// A dataFile is one source of built-in entries.
+type dataFile struct {
+	name, text string
+	trust      trust
+}
+
+// dataFiles are in order of precedence.
+var dataFiles = []dataFile{
+	{"catalog.txt", curatedText, curated},
+	{"reviewed.txt", reviewedText, listed},
+	{"ai.txt", aiText, listed},
+	{"imported.txt", importedText, listed},
+}
 
 // A Catalog is an immutable set of known clients, safe for concurrent use.
 // The zero Catalog knows none, and identifies by a header's shape alone.
@@ -40,40 +59,38 @@ type layer struct {
 func Default() *Catalog { return builtIn() }
 
 var builtIn = sync.OnceValue(func() *Catalog {
-	c, err := load(curatedFile, importedFile)
+	c, err := load(dataFiles...)
 	if err != nil {
 		panic(err) // the files are part of the build, and every test reads them
 	}
 	return c
 })
 
-// load builds a catalogue from the two data files. A curated entry hides the
-// imported ones that are, or start with, its name or one of its tokens.
-func load(curatedText, importedText string) (*Catalog, error) {
-	own, err := parseEntries(curatedText, curated)
-	if err != nil {
-		return nil, fmt.Errorf("catalog.txt: %w", err)
-	}
-	others, err := parseEntries(importedText, imported)
-	if err != nil {
-		return nil, fmt.Errorf("imported.txt: %w", err)
-	}
-	byName := make(map[string]*Entry, len(own)+len(others))
-	taken := make(map[string]bool)
-	for _, e := range own {
-		name := strings.ToLower(e.Name)
-		if byName[name] != nil {
-			return nil, fmt.Errorf("catalog.txt: client %q is there twice", e.Name)
+// load builds a catalogue from data files. An entry hides those of later files
+// that have its name or one of its matches. A curated one also hides those
+// whose first word that is.
+func load(files ...dataFile) (*Catalog, error) {
+	byName := make(map[string]*Entry)
+	taken := make(map[string]*Entry) // by name and by match, in the earlier files
+	for _, file := range files {
+		entries, err := parseEntries(file.text, file.trust)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.name, err)
 		}
-		byName[name], taken[name] = e, true
-		for _, match := range e.Match {
-			taken[strings.ToLower(strings.Trim(match, "^/"))] = true
-		}
-	}
-	for _, e := range others {
-		name := strings.ToLower(e.Name)
-		if first, _, _ := strings.Cut(name, " "); !taken[name] && !taken[first] {
-			byName[name] = e
+		entries = slices.DeleteFunc(entries, func(e *Entry) bool {
+			name := strings.ToLower(e.Name)
+			first, _, _ := strings.Cut(name, " ")
+			return taken[name] != nil || taken[first] != nil && taken[first].trust == curated
+		})
+		for _, e := range entries {
+			name := strings.ToLower(e.Name)
+			if byName[name] != nil {
+				return nil, fmt.Errorf("%s: client %q is there twice", file.name, e.Name)
+			}
+			byName[name], taken[name] = e, e
+			for _, match := range e.Match {
+				taken[strings.ToLower(strings.Trim(match, "^/"))] = e
+			}
 		}
 	}
 	shared := newLayer(byName)

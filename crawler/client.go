@@ -1,7 +1,10 @@
 package crawler
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -15,35 +18,23 @@ type Client struct {
 	Category Category
 	Entry    *Entry // nil when uncatalogued
 
-	ground   ground
-	callback bool   // its method made a fetcher of it
-	quote    string // the part of the header that decided
+	alias string // another name for it in its header, if any
+	kin   *Entry // the entry of which it is a variant, if any
+
+	rule        rule   // the one that identified it
+	quote       string // the part of the header that decided
+	purposeWord string // the word that then gave it a fetcher's category
+	callback    bool   // its method made a fetcher of it
 }
-
-// A ground is the rule that identified a client.
-type ground uint8
-
-const (
-	noHeader ground = iota
-	browserHeader
-	longHeader
-	silentHeader
-	catalogName
-	catalogToken
-	variantToken
-	declaringWord
-	contactAddress
-	fetcherWord
-)
 
 // Kind returns the kind of the client's category.
 func (c Client) Kind() Kind { return c.Category.Kind() }
 
 // Using returns the client as it is when it sends the given HTTP method.
 // Crawlers read, so one that is only presumed to be a crawler, by its own
-// words or by an imported name, is a callback when it does anything else.
+// words or by a name from a public list, is a callback when it does anything else.
 func (c Client) Using(method string) Client {
-	presumed := c.Entry == nil || c.Entry.trust == imported
+	presumed := c.Entry == nil || c.Entry.trust == listed
 	if presumed && c.Kind() == Crawler && method != "GET" && method != "HEAD" && method != "" {
 		c.Category, c.callback = Service, true
 	}
@@ -52,41 +43,51 @@ func (c Client) Using(method string) Client {
 
 // Agent returns the client as robots.txt sees it. No group binds a person's.
 func (c Client) Agent() matcher.Agent {
-	agent := matcher.Agent{Name: c.Name, IgnoresStar: c.Kind() != Crawler}
-	if e := c.Entry; e != nil && c.Kind() != Person {
-		if len(e.Obeys) > 0 {
-			agent.Name, agent.Fallbacks = e.Obeys[0], e.Obeys[1:]
-		}
+	if c.Kind() == Person {
+		return matcher.Agent{IgnoresStar: true}
+	}
+	isCrawler := c.Kind() == Crawler
+	agent := matcher.Agent{Name: c.Name, Alias: c.alias, IgnoresStar: !isCrawler, WholeName: !isCrawler}
+	switch {
+	case c.Entry != nil && len(c.Entry.Obeys) > 0:
+		agent.Name, agent.Fallbacks = c.Entry.Obeys[0], c.Entry.Obeys[1:]
+	case c.kin != nil:
+		agent.Fallbacks = c.kin.Obeys
+	}
+	if e := cmp.Or(c.Entry, c.kin); e != nil {
 		agent.IgnoresStar = agent.IgnoresStar || e.IgnoresStar
 		agent.Dialect = e.Dialect
 	}
 	return agent
 }
 
+// reasons has a phrase for each rule, in which %q stands for the client's quote.
+var reasons = [...]string{
+	noHeader:       "it sends no User-Agent header",
+	ownersName:     "its header has the token %q",
+	longHeader:     fmt.Sprintf("its header is longer than %d bytes, and those name no known crawler", MaxHeader),
+	knownName:      "its header has the token %q",
+	variantName:    "its name is a variant of %q",
+	robotName:      "its header declares a robot with %q",
+	robotWord:      "its header declares a robot with %q",
+	knownTool:      "its header has the token %q",
+	robotAddress:   "its header gives the address %q, which speaks of a robot",
+	convention:     `its header has "compatible" and the contact address %q, as crawlers' headers do`,
+	googleName:     "its header has the name %q, as Google's fetchers do",
+	contactAddress: "its header gives the contact address %q, and no sign of a crawler",
+	browserAtWork:  "its header is a browser's, with the name %q added",
+	browserHeader:  "its header is a browser's",
+	fetcherWord:    "its header says %q, as fetchers do",
+	compatibleName: `its header has the name %q after "compatible", and no sign of a crawler`,
+	silentHeader:   "its header is not a browser's, and declares no robot",
+	givenByName:    "it was given by its catalogue name",
+}
+
 // Reason says in a plain phrase why the client was identified as it was.
 func (c Client) Reason() string {
-	var reason string
-	switch c.ground {
-	case noHeader:
-		reason = "it sends no User-Agent header"
-	case browserHeader:
-		reason = "its header is a browser's"
-	case longHeader:
-		reason = fmt.Sprintf("its header is longer than %d bytes, and those name no known crawler", MaxHeader)
-	case silentHeader:
-		reason = "its header is not a browser's, and declares no robot"
-	case catalogName:
-		reason = "it was given by its catalogue name"
-	case catalogToken:
-		reason = fmt.Sprintf("its header has the token %q", c.quote)
-	case variantToken:
-		reason = fmt.Sprintf("its name is a variant of %q", c.quote)
-	case declaringWord:
-		reason = fmt.Sprintf("its header declares a robot with %q", c.quote)
-	case contactAddress:
-		reason = fmt.Sprintf("its header gives the contact address %q, as robots do", c.quote)
-	case fetcherWord:
-		reason = fmt.Sprintf("its header says %q, as fetchers do", c.quote)
+	reason := strings.Replace(reasons[c.rule], "%q", strconv.Quote(c.quote), 1)
+	if c.purposeWord != "" {
+		reason += fmt.Sprintf("; it says %q, as fetchers do", c.purposeWord)
 	}
 	if c.callback {
 		reason += ", but its method is neither GET nor HEAD"

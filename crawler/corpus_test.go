@@ -2,25 +2,28 @@ package crawler_test
 
 import (
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
-	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-// readTable returns the rows of a tab-separated file, by column name.
-func readTable(t *testing.T, name string) []map[string]string {
+func read(t *testing.T, name string) []byte {
 	t.Helper()
 	data, err := io.ReadAll(corpus.Open(t, name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	lines := strings.Split(strings.TrimSpace(string(data)), "\n")
+	return data
+}
+
+// readTable returns the rows of a tab-separated file, by column name.
+func readTable(t *testing.T, name string) []map[string]string {
+	t.Helper()
+	lines := strings.Split(strings.TrimSpace(string(read(t, name))), "\n")
 	columns := strings.Split(lines[0], "\t")
 	var rows []map[string]string
 	for _, line := range lines[1:] {
@@ -50,75 +53,84 @@ func labelled(t *testing.T, labels ...string) []string {
 	return headers
 }
 
-// percent logs and returns the share of the headers that are of the given kinds.
-func percent(t *testing.T, what string, catalog *crawler.Catalog, headers []string, kinds ...crawler.Kind) float64 {
+// A measure is a question about a client.
+type measure struct {
+	name string
+	is   func(crawler.Client) bool
+}
+
+var (
+	refused    = measure{"refused under Disallow: /", func(c crawler.Client) bool { return !c.Agent().IgnoresStar }}
+	recognised = measure{"a crawler or a fetcher", func(c crawler.Client) bool { return c.Kind() == crawler.Crawler || c.Kind() == crawler.Fetcher }}
+)
+
+// percent logs and returns the share of the headers for which the measure holds.
+func percent(t *testing.T, what string, catalog *crawler.Catalog, headers []string, m measure) float64 {
 	t.Helper()
 	n := 0
 	for _, header := range headers {
-		if slices.Contains(kinds, catalog.Identify(header).Kind()) {
+		if m.is(catalog.Identify(header)) {
 			n++
 		}
 	}
 	share := 100 * float64(n) / float64(len(headers))
-	t.Logf("%s: %d of %d (%.1f%%) are %v", what, n, len(headers), share, kinds)
+	t.Logf("%s: %d of %d (%.1f%%) are %s", what, n, len(headers), share, m.name)
 	return share
 }
 
-func TestCorpusHasNoPersonWhoIsARobot(t *testing.T) {
-	// These rows are labelled as people, but name a robot.
-	mislabelled := []string{"companies_crawl", "Yahoo! Slurp", "Amzn-User/", "compatible; Synapse"}
-	people := labelled(t, "person")
-	for _, header := range people {
+func TestCorpusHasNoPersonWhoIsRefused(t *testing.T) {
+	// These rows are labelled as people, but name a crawler.
+	mislabelled := []string{"companies_crawl", "Yahoo! Slurp", "amazon-kendra-customer-id"}
+	for _, header := range labelled(t, "person") {
 		c := crawler.Default().Identify(header)
-		isRobot := c.Kind() == crawler.Crawler || c.Kind() == crawler.Fetcher
-		if isRobot != slices.ContainsFunc(mislabelled, func(part string) bool { return strings.Contains(header, part) }) {
+		if refused.is(c) != slices.ContainsFunc(mislabelled, func(part string) bool { return strings.Contains(header, part) }) {
+			t.Errorf("%q is a %v, because %s", header, c.Kind(), c.Reason())
+		}
+		// No header that has a browser's engine is even a fetcher's, but for that of Amazon's assistant.
+		if recognised.is(c) && strings.Contains(header, "Gecko") && c.Name != "Amzn-User" {
 			t.Errorf("%q is a %v, because %s", header, c.Kind(), c.Reason())
 		}
 	}
-	percent(t, "people", crawler.Default(), people, crawler.Crawler)
-	percent(t, "people", crawler.Default(), people, crawler.Fetcher)
 }
 
-func TestCorpusCrawlersAreRecognised(t *testing.T) {
-	headers := labelled(t, "search-engine", "ai-crawler", "seo", "archiver")
-	// These labels also cover ChatGPT-User, Stripe's webhooks and others
-	// that are fetchers on purpose, so a fetcher counts as recognised.
+// The bounds leave a little room around the figures in docs/crawlers.md.
+func TestCorpusFigures(t *testing.T) {
+	type bounds struct{ min, max float64 }
+	crawlers := []string{"search-engine", "ai-crawler", "seo", "archiver"}
 	for _, tc := range []struct {
-		what             string
-		catalog          *crawler.Catalog
-		robots, crawlers float64
+		labels             []string
+		measure            measure
+		catalogue, byShape bounds
 	}{
-		{"with the catalogue", crawler.Default(), 95, 90},
-		{"by shape alone", new(crawler.Catalog), 85, 80},
+		{[]string{"person"}, refused, bounds{0, 0.02}, bounds{0, 0.01}},
+		{[]string{"person"}, recognised, bounds{0, 0.15}, bounds{0, 0.15}},
+		{[]string{"http-library", "browser-automation"}, refused, bounds{0, 13}, bounds{0, 13}},
+		{[]string{"monitoring", "feed-reader", "social-preview"}, refused, bounds{0, 8}, bounds{0, 36}},
+		{crawlers, recognised, bounds{98, 100}, bounds{89, 100}},
+		{crawlers, refused, bounds{82, 100}, bounds{75, 100}},
+		{[]string{"automated"}, recognised, bounds{84, 100}, bounds{75, 100}},
+		{[]string{"automated"}, refused, bounds{44, 100}, bounds{42, 100}},
 	} {
-		if percent(t, tc.what, tc.catalog, headers, crawler.Crawler, crawler.Fetcher) < tc.robots {
-			t.Errorf("%s, under %v%% are recognised", tc.what, tc.robots)
+		headers := labelled(t, tc.labels...)
+		check := func(how string, catalog *crawler.Catalog, want bounds) {
+			what := strings.Join(tc.labels, ", ") + ", " + how
+			if got := percent(t, what, catalog, headers, tc.measure); got < want.min || got > want.max {
+				t.Errorf("%s: want %v%% to %v%%", what, want.min, want.max)
+			}
 		}
-		if percent(t, tc.what, tc.catalog, headers, crawler.Crawler) < tc.crawlers {
-			t.Errorf("%s, under %v%% are crawlers", tc.what, tc.crawlers)
-		}
+		check("with the catalogue", crawler.Default(), tc.catalogue)
+		check("by shape alone", new(crawler.Catalog), tc.byShape)
 	}
 }
 
-func TestCorpusFetchersAreNotCrawlers(t *testing.T) {
-	headers := labelled(t, "monitoring", "feed-reader", "social-preview")
-	if percent(t, "with the catalogue", crawler.Default(), headers, crawler.Crawler) > 5 {
-		t.Error("over 5% are crawlers")
-	}
-	percent(t, "by shape alone", new(crawler.Catalog), headers, crawler.Crawler)
-}
-
-func TestCorpusRequestsGetTheirStatus(t *testing.T) {
-	type request struct {
-		Why, Robots, Header, Path string
-		Status                    int
-	}
-	bare := policy.Default()
-	for _, req := range corpus.Rows[request](t, "requests.jsonl") {
-		c := bare.Identify(req.Header, http.MethodGet)
-		d := bare.Decide(policy.Request{Client: c, URI: req.Path}, matcher.Parse([]byte(req.Robots)))
-		if (d.Action() == policy.Allow) != (req.Status == http.StatusOK) {
-			t.Errorf("%s: want %d for %s; the client is %q, because %s", req.Why, req.Status, req.Path, c.Name, c.Reason())
+func TestCorpusAINamesAreCatalogued(t *testing.T) {
+	tooCommon := []string{"Code", "Operator", "Spider"}
+	for _, rec := range matcher.Parse(read(t, "ai-robots/robots.txt")).Records() {
+		for _, l := range rec.Names {
+			_, named := crawler.Default().Lookup(l.Value)
+			if !named && crawler.Default().Identify(l.Value).Entry == nil && !slices.Contains(tooCommon, l.Value) {
+				t.Errorf("%s is not in the catalogue", l.Value)
+			}
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 var factNames = []string{
 	"match", "obeys", "ignores-star", "dialect", "also-acts-as", "usage", "major",
 	"ignores-delay", "max-delay", "delay-pages-only", "dns", "ranges", "on-device", "no-forward-dns", "signs",
+	"fetches-assets", "distinct",
 }
 
 // parseEntries reads the format that the top of catalog.txt describes.
@@ -29,9 +30,7 @@ func parseEntries(text string, trust trust) ([]*Entry, error) {
 			section = Entry{Vendor: strings.Trim(fields[0], "[]"), trust: trust}
 			err = section.setFacts(fields[1:])
 		} else {
-			var e *Entry
-			e, err = parseEntry(section, fields)
-			entries = append(entries, e)
+			entries, err = appendEntries(entries, section, fields)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
@@ -40,8 +39,8 @@ func parseEntries(text string, trust trust) ([]*Entry, error) {
 	return entries, nil
 }
 
-// parseEntry reads one client's line, on top of its section's facts.
-func parseEntry(e Entry, fields []string) (*Entry, error) {
+// appendEntries reads the clients of one line, on top of their section's facts.
+func appendEntries(entries []*Entry, e Entry, fields []string) ([]*Entry, error) {
 	if len(fields) < 2 {
 		return nil, errors.New(`want "name | category"`)
 	}
@@ -49,11 +48,18 @@ func parseEntry(e Entry, fields []string) (*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Name, e.Category = fields[0], category
+	e.Category = category
 	if err := e.setFacts(fields[2:]); err != nil {
 		return nil, err
 	}
-	return e.complete()
+	for _, e.Name = range splitTrimmed(fields[0], ",") {
+		complete, err := e.complete()
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, complete)
+	}
+	return entries, nil
 }
 
 func (e *Entry) setFacts(facts []string) error {
@@ -90,6 +96,10 @@ func (e *Entry) setFacts(facts []string) error {
 			e.NoForwardDNS = true
 		case "signs":
 			e.Signs.Agent, e.Signs.Directory, _ = strings.Cut(value, " ")
+		case "fetches-assets":
+			e.FetchesAssets = true
+		case "distinct":
+			e.distinct = true
 		default:
 			err = suggest.Unknown("fact", name, factNames)
 		}

@@ -43,7 +43,7 @@ func TestLoadSaysWhereAFileIsWrong(t *testing.T) {
 		{"an imported browser", "", "Safari | seo", "imported.txt: line 1"},
 	} {
 		t.Run(tc.mistake, func(t *testing.T) {
-			if _, err := load(tc.curated, tc.imported); err == nil || !strings.Contains(err.Error(), tc.want) {
+			if _, err := load(dataFile{"catalog.txt", tc.curated, curated}, dataFile{"imported.txt", tc.imported, listed}); err == nil || !strings.Contains(err.Error(), tc.want) {
 				t.Errorf("got error %v, want one that holds %q", err, tc.want)
 			}
 		})

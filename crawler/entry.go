@@ -30,6 +30,10 @@ type Entry struct {
 	Dialect     matcher.Dialect
 	AlsoActsAs  string // a catalogue name whose requests carry this client's header
 
+	// FetchesAssets says that it may fetch a page's style sheets and scripts
+	// even where they are disallowed, by its vendor's word.
+	FetchesAssets bool
+
 	// Usage is set for a usage token, which sends no requests.
 	// It says in one sentence what disallowing the token does.
 	Usage string
@@ -51,7 +55,8 @@ type Entry struct {
 
 	Signs Signer // how it signs its requests; the zero value says that it does not
 
-	trust trust
+	trust    trust
+	distinct bool // its name is listed, but known to be no everyday word
 }
 
 // A Signer is a client's identity in Web Bot Auth, where a client proves who it
@@ -68,14 +73,14 @@ type Signer struct {
 type trust uint8
 
 const (
-	imported trust = iota // from a public list, where it may be an everyday word
-	curated               // from catalog.txt
-	operator              // from Catalog.With
+	listed  trust = iota // from a list of names, where it may be an everyday word
+	curated              // from catalog.txt
+	owner                // from Catalog.With
 )
 
 // Client returns the client that the entry's name stands for.
 func (e *Entry) Client() Client {
-	c := Client{Category: e.Category, Entry: e, ground: catalogName}
+	c := Client{Category: e.Category, Entry: e, rule: givenByName}
 	if e.Category != CategoryPerson {
 		c.Name = e.Name
 	}

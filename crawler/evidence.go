@@ -2,49 +2,35 @@ package crawler
 
 import "strings"
 
-// A claim is a token that may name the sender.
-type claim struct {
-	text   string  // as the header spells it; empty for no claim
-	at     int     // its offset
-	phrase *phrase // the catalogue's, if any
-	family *phrase // the catalogue's phrase that it extends, if any
-
-	announced  bool // it follows "compatible"
-	inModel    bool // it stands where a device model may
-	robotic    bool // it says "robot" by itself
-	inExplorer bool // it stands where a toolbar's name may
-}
-
-// keep holds on to the first claim, unless that may be a device model.
-func (c *claim) keep(next claim) {
-	if c.text == "" || c.inModel && !next.inModel {
-		*c = next
-	}
-}
-
-// evidence is what one pass over a header finds. Of each kind of claim it
-// keeps the first, since a sender puts its own name before those it borrows.
+// evidence is what one pass over a header finds. It decides nothing: judge does.
 type evidence struct {
 	header string
+	cut    bool // the header goes on past what is read
 	index  *index
-	seen   role
+	seen   role // of all its common words
 
-	operator claim // an operator's entry
-	curated  claim // a built-in entry
-	tool     claim // a built-in tool
-	imported claim // an imported name, or a variant of a catalogued one
+	// The first claim of each kind.
+	owners   claim // an entry that the site's owner added
+	curated  claim // an entry of catalog.txt
+	tool     claim // a catalogued tool
+	listed   claim // a name from a public list, or a variant of a catalogued one
 	declared claim // an uncatalogued name such as "FooBot"
 	generic  claim // a bare word such as "crawler"
+	google   claim // an uncatalogued name such as "Google-Foo"
+	worker   claim // an uncatalogued name such as "FooMonitor"
 
-	leading    string // the first name, unless a common word comes before it
-	title      string // the same with the words that follow, as in "Job Search/1.0"
-	compatible string // the name after "compatible"
-	late       bool   // that name comes after a browser's engine
-	product    string // the name nearest before the contact address
-	domain     string // a bare domain
-	contact    string // a URL or e-mail address
-	marked     bool   // an address is written as only robots write them
-	forModel   bool   // an address stands where a device model may
+	// The names that an uncatalogued client may go by.
+	leading          string // the first name, unless a common word comes before it
+	title            string // the same with the words that follow, as in "Job Search/1.0"
+	compatible       string // the name after "compatible"
+	compatibleIsLate bool   // that name comes after a browser's engine
+	product          string // the name nearest before the contact address
+	productTail      string // what follows that name, such as "/1.0"
+	nearCompatible   bool   // that name shares a comment with "compatible"
+
+	contact        contact
+	addressInModel bool   // an address stands where a device's model may
+	domain         string // the first name that looks like a host's
 
 	position
 }
@@ -55,15 +41,16 @@ type position struct {
 	depth      int    // of comments
 	comment    role   // the roles seen in the outermost open comment
 	previous   role   // of the token before
+	lastName   int    // the offset of the last name that was no common word
 	fieldStart string // the first name since the last punctuation
 	borrowed   bool   // after "like"
 	resume     int    // where the last matched phrase ends
 }
 
 // gather reads the header. Nearly every token of a browser's is a common word
-// or a number, and this loop deals with those without a call.
+// or a number, which needs no more than one look in the index.
 func (ev *evidence) gather() {
-	header, index := ev.header, ev.index
+	header := ev.header
 	for i := 0; i < len(header); {
 		if class := classes[header[i]]; class > inTail {
 			if class != space {
@@ -75,12 +62,15 @@ func (ev *evidence) gather() {
 		t := tokenAt(header, i)
 		i = t.end
 		name := header[t.start:t.nameEnd]
-		term := index.find(name, t.key)
-		if (term == nil || term.role == 0) && hasLetter(name) || term != nil && len(term.phrases) > 0 {
+		term := ev.index.find(name, t.key)
+		common := term != nil && term.role != 0
+		if !common && hasLetter(name) || term != nil && len(term.phrases) > 0 {
 			ev.readName(t, term)
+		} else if t.afterSlash > 0 {
+			ev.readAfterSlash(t, claim{})
 		}
 		ev.previous = 0
-		if term != nil && term.role != 0 {
+		if common {
 			ev.noteRole(term.role)
 		}
 		ev.tokens++
@@ -99,6 +89,8 @@ func (p *position) punctuate(class class) {
 	p.fieldStart, p.borrowed = "", false
 }
 
+func (p *position) inModel() bool { return p.comment&(handset|compatibleWord) == handset }
+
 func (ev *evidence) noteRole(role role) {
 	ev.seen |= role
 	ev.previous, ev.borrowed = role, role == likeWord
@@ -107,13 +99,17 @@ func (ev *evidence) noteRole(role role) {
 	}
 }
 
-func hasLetter(name string) bool {
-	for i := range len(name) {
-		if isLetter(name[i]) || name[i] >= 0x80 {
-			return true
-		}
+// claimAt returns a claim to the name that starts at the given offset.
+func (ev *evidence) claimAt(at int, name, tail string) claim {
+	return claim{
+		text:       name,
+		at:         at,
+		announced:  ev.previous == compatibleWord,
+		robotic:    declares(name),
+		inModel:    ev.inModel(),
+		inExplorer: ev.comment&explorer != 0,
+		introduced: hasVersion(tail),
 	}
-	return false
 }
 
 // readName reads a token that may be more than a common word. Its term may be nil.
@@ -126,38 +122,67 @@ func (ev *evidence) readName(t token, term *term) {
 		ev.borrowed = tail == ""
 		return
 	}
-	c := claim{
-		text:       name,
-		at:         t.start,
-		announced:  ev.previous == compatibleWord,
-		inModel:    ev.inModel(),
-		robotic:    declares(name),
-		inExplorer: ev.comment&explorer != 0,
-	}
+	c := ev.claimAt(t.start, name, tail)
 	if term != nil {
 		c.phrase = term.phraseAt(ev.header[t.start:], ev.tokens == 0)
 	}
-	// Only an operator's match may be an address.
-	address := (c.phrase == nil || c.phrase.entry.trust != operator) && isAddress(name, tail) ||
-		c.phrase == nil && ev.hasPlus(t) && isDomain(name)
-	switch {
-	case address:
+	// Only an owner's match may be an address.
+	isOwners := c.phrase != nil && c.phrase.entry.trust == owner
+	if !isOwners && isAddress(name, tail) || c.phrase == nil && ev.hasPlus(t) && isDomain(name) {
 		ev.noteAddress(t)
+		return
+	}
+	common := term != nil && term.role != 0
+	if !common {
+		ev.noteName(c, tail)
+	}
+	switch {
 	case c.phrase != nil:
 		ev.resume = t.start + len(c.phrase.text)
-		if term.role == 0 {
-			ev.noteName(c, tail)
-		}
 		c.text = ev.header[t.start:ev.resume]
 		c.inModel = c.inModel && (!c.phrase.robotic || tail == "")
 		ev.noteCatalogued(c)
-	case term == nil || term.role == 0:
-		ev.noteName(c, tail)
-		ev.noteUncatalogued(c, tail)
+	case !common:
+		ev.noteUncatalogued(c)
+		if t.afterSlash > 0 {
+			ev.readAfterSlash(t, c)
+		}
 	}
+	ev.lastName = t.start
 }
 
-func (p *position) inModel() bool { return p.comment&(handset|compatibleWord) == handset }
+// readAfterSlash reads a name that stands where a version should, as in
+// "Foo/Nutch-1.7". The claim before the slash may be empty.
+func (ev *evidence) readAfterSlash(t token, before claim) {
+	// Devices write their models there, as in "Build/Spider".
+	if ev.onDevice() || ev.borrowed || t.start < ev.resume {
+		return
+	}
+	name := ev.header[t.afterSlash:tokenAt(ev.header, t.afterSlash).nameEnd]
+	c := ev.claimAt(t.afterSlash, name, "")
+	var known *phrase
+	if term := ev.index.lookup(name); term != nil {
+		known = term.phraseAt(ev.header[c.at:], false)
+	}
+	if known == nil {
+		known, _ = ev.index.family(name, false)
+	}
+	if known != nil && !known.robotic && !known.isDistinct() {
+		known = nil
+	}
+	switch {
+	case known != nil && (!before.exists() || known.entry.Category != Other):
+		c.text, c.phrase = ev.header[c.at:c.at+len(known.text)], known
+		ev.listed.keep(c)
+	case !c.robotic || known == nil && ev.has(browser):
+	case before.exists():
+		// A crawler that is built on a framework looks for its own name first.
+		before.family = known
+		ev.declared.keep(before)
+	default:
+		ev.declared.keep(c)
+	}
+}
 
 // noteName keeps the names that an uncatalogued client may go by.
 func (ev *evidence) noteName(c claim, tail string) {
@@ -176,12 +201,13 @@ func (ev *evidence) noteName(c claim, tail string) {
 		ev.noteLeading(c, tail)
 	}
 	if c.announced && ev.compatible == "" {
-		ev.compatible, ev.late = name, ev.seen&browser != 0 && ev.seen&explorer == 0
+		ev.compatible, ev.compatibleIsLate = name, ev.has(browser) && !ev.has(explorer)
 	}
-	if ev.contact == "" && !c.inModel && ev.generic.text == "" && (tail != "" || ev.product == "" || ev.depth == 0) {
-		ev.product = name
+	if ev.contact.text == "" && !c.inModel && !ev.generic.exists() && (tail != "" || ev.product == "" || ev.depth == 0) {
+		ev.product, ev.productTail, ev.nearCompatible = name, tail, ev.comment&compatibleWord != 0
 	}
-	if tail == "" && ev.domain == "" && isDomain(name) {
+	// Apps are named in reverse, as "com.example.app" is.
+	if ev.domain == "" && isDomain(name) && !hasPrefixFold(name, "com.") {
 		ev.domain = name
 	}
 }
@@ -197,61 +223,42 @@ func (ev *evidence) noteLeading(c claim, tail string) {
 
 func (ev *evidence) noteCatalogued(c claim) {
 	switch e := c.phrase.entry; {
-	case e.trust == operator:
-		ev.operator.keep(c)
-	case e.Category == Tool:
+	case e.trust == owner:
+		ev.owners.keep(c)
+	case e.Category == Tool && e.trust == curated:
 		ev.tool.keep(c)
 	case e.trust == curated:
 		ev.curated.keep(c)
 	default:
-		ev.imported.keep(c)
+		ev.listed.keep(c)
 	}
 }
 
-func (ev *evidence) noteUncatalogued(c claim, tail string) {
+func (ev *evidence) noteUncatalogued(c claim) {
 	name := c.text
-	if c.family = ev.index.family(name, ev.tokens == 0); c.family != nil {
-		if rest := name[len(c.family.text)+1:]; rest == "" || isVersion(rest) {
-			c.text, c.phrase, c.family = name[:len(c.family.text)], c.family, nil
-			ev.noteCatalogued(c)
-			return
-		}
-		// An everyday word, such as a tool's name, founds no family.
-		if e := c.family.entry; !c.family.robotic && (e.trust == imported || e.Category.Kind() != Fetcher || e.Category == Tool) {
-			c.family = nil
-		}
+	family, addition := ev.index.family(name, ev.tokens == 0)
+	switch {
+	case family == nil:
+	case addition == "" || isVersion(addition): // as in "Nutch-1.7"
+		c.text, c.phrase = name[:len(family.text)], family
+		ev.noteCatalogued(c)
+		return
+	case family.hasVariants():
+		c.family = family
 	}
 	switch {
 	case c.robotic && isGeneric(name):
-		if ev.generic.text == "" && ev.fieldStart != "" {
+		if !ev.generic.exists() && ev.fieldStart != "" {
 			ev.product = ev.fieldStart
 		}
 		ev.generic.keep(c)
 	case c.robotic:
 		ev.declared.keep(c)
 	case c.family != nil:
-		ev.imported.keep(c)
-	case ev.seen&browser == 0 && declares(tail): // as in "Foo/Nutch-1.7"
-		ev.declared.keep(c)
+		ev.listed.keep(c)
+	case isGoogleName(name):
+		ev.google.keep(c)
+	case !c.inModel && !ev.onDevice() && namesWork(name):
+		ev.worker.keep(c)
 	}
-}
-
-func (ev *evidence) noteAddress(t token) {
-	// People read through translators and document viewers.
-	if ev.previous == viaWord && ev.seen&browser != 0 {
-		return
-	}
-	address := ev.header[t.start:t.end]
-	ev.forModel = ev.forModel || ev.inModel()
-	// Toolbars advertise in Internet Explorer's comment.
-	marked := ev.hasPlus(t) && ev.comment&explorer == 0 || declares(address)
-	if ev.contact == "" || marked && !ev.marked {
-		ev.contact, ev.marked = address, marked
-	}
-}
-
-// hasPlus reports whether a token has the "+" of "+https://…", and not one that stands for a space.
-func (ev *evidence) hasPlus(t token) bool {
-	before, ok := strings.CutSuffix(ev.header[:t.start], "+")
-	return ok && (strings.HasSuffix(before, "(") || strings.HasSuffix(before, "+") || strings.Contains(before, " "))
 }

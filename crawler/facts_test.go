@@ -12,13 +12,15 @@ import (
 
 // departures are the facts that the catalogue does not take over, by client and column.
 var departures = map[string]string{
-	"CCBot purpose":             "its archive is chiefly used for training",
-	"Bytespider purpose":        "widely reported to collect training data",
-	"Amazonbot ip_url":          "an HTML page, not a range file",
-	"Amzn-SearchBot ip_url":     "an HTML page, not a range file",
-	"Amzn-User ip_url":          "an HTML page, not a range file",
-	"Twitterbot rdns_suffixes":  "not from the vendor",
-	"UptimeRobot rdns_suffixes": "not from the vendor",
+	"CCBot purpose":                 "its archive is chiefly used for training",
+	"Bytespider purpose":            "widely reported to collect training data",
+	"Amazonbot ip_url":              "an HTML page, not a range file",
+	"Amzn-SearchBot ip_url":         "an HTML page, not a range file",
+	"Amzn-User ip_url":              "an HTML page, not a range file",
+	"Storebot-Google ip_url":        "it is one of the common crawlers",
+	"Storebot-Google rdns_suffixes": "it is one of the common crawlers",
+	"Twitterbot rdns_suffixes":      "not from the vendor",
+	"UptimeRobot rdns_suffixes":     "not from the vendor",
 }
 
 func TestCorpusFactsAreCatalogued(t *testing.T) {
@@ -48,9 +50,18 @@ func compareFacts(e *crawler.Entry, row map[string]string) map[string]bool {
 		"purpose":       hasPurpose(e, row["purpose"]),
 		"rdns_suffixes": hasSuffixes(e, row["rdns_suffixes"]),
 		"ip_url":        slices.Equal(e.Ranges, slices.DeleteFunc(strings.Fields(row["ip_url"]), isNotURL)),
-		"crawl_delay": (delay == "n/a" || e.IgnoresDelay == strings.HasPrefix(delay, "no")) &&
+		"crawl_delay": (delay == "n/a" || delay == "?" || e.IgnoresDelay == strings.HasPrefix(delay, "no")) &&
 			e.DelayPagesOnly == strings.Contains(delay, "HTML only") &&
 			(e.MaxDelay == 0 && !strings.Contains(delay, "cap") || strings.Contains(delay, fmt.Sprintf("cap %v s", e.MaxDelay.Seconds()))),
+	}
+	if e.Vendor == "Google" && e.Category.Kind() == crawler.Fetcher {
+		// These move between Google's lists and masks, so each has them all.
+		holds["rdns_suffixes"] = len(e.DNS) == 3 && slices.Contains(e.DNS, lastWord(row["rdns_suffixes"]))
+		holds["ip_url"] = len(e.Ranges) == 5 && slices.Contains(e.Ranges, lastWord(row["ip_url"]))
+		// The table's word covers all that a user sets off, and an assistant is only an AI agent.
+		if row["purpose"] == "user-triggered" {
+			holds["purpose"] = (e.Category == crawler.Assistant) == (e.Name == "Google-Agent" || e.Name == "Google-GeminiNotebook")
+		}
 	}
 	switch ignores := e.Client().Agent().IgnoresStar; {
 	case row["ignores_star"] == "yes", row["ignores_star"] == "sometimes":
@@ -60,6 +71,8 @@ func compareFacts(e *crawler.Entry, row map[string]string) map[string]bool {
 	}
 	return holds
 }
+
+func lastWord(text string) string { return text[strings.LastIndexByte(text, ' ')+1:] }
 
 func isNotURL(word string) bool { return !strings.HasPrefix(word, "https://") }
 

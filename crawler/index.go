@@ -162,18 +162,38 @@ func (t *term) phraseAt(text string, leading bool) *phrase {
 	return nil
 }
 
-// family returns the phrase that name extends, as "Slackbot-Next" and
-// "Nutch-1.7" extend theirs, or nil.
-func (x *index) family(name string, leading bool) *phrase {
-	var longest *phrase
+// family returns the longest phrase that name extends, or nil, and what name
+// adds to it: "Next" in "Slackbot-Next", and "1.7" in "Nutch-1.7" or "Nutch1.7".
+func (x *index) family(name string, leading bool) (longest *phrase, addition string) {
 	var k key
 	for i := range len(name) {
-		if b := name[i]; b == '-' || b == '_' || b == '.' && i == len(name)-1 {
+		b := name[i]
+		parted := b == '-' || b == '_' || b == '.' && i == len(name)-1
+		if parted || i > 0 && isDigit(b) && isLetter(name[i-1]) {
+			var p *phrase
 			if t := x.find(name[:i], k); t != nil {
-				longest = cmp.Or(t.phraseAt(name[:i], leading), longest)
+				p = t.phraseAt(name[:i], leading)
+			}
+			if p != nil && parted {
+				longest, addition = p, name[i+1:]
+			} else if p != nil && p.robotic {
+				longest, addition = p, name[i:]
 			}
 		}
-		k = k.add(name[i])
+		k = k.add(b)
 	}
-	return longest
+	return longest, addition
+}
+
+// isDistinct reports whether the phrase is known to be no everyday word.
+func (p *phrase) isDistinct() bool {
+	e := p.entry
+	return e.distinct || e.trust == curated && (e.Category == AITraining || e.Category == AISearch || e.Category == Assistant)
+}
+
+// hasVariants reports whether a longer name that starts with the phrase is its
+// client's too. A name that starts with an everyday word or a tool's name is not.
+func (p *phrase) hasVariants() bool {
+	e := p.entry
+	return p.robotic || p.isDistinct() || e.trust != listed && e.Category.Kind() == Fetcher && e.Category != Tool
 }

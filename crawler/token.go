@@ -37,6 +37,7 @@ var classes = func() (table [256]class) {
 type token struct {
 	start, nameEnd, end int
 	key                 key // of the name
+	afterSlash          int // where the last word after a slash starts, or 0
 }
 
 // tokenAt returns the token that starts at header[start].
@@ -45,35 +46,26 @@ func tokenAt(header string, start int) token {
 	for ; i < len(header) && classes[header[i]] == inName; i++ {
 		k = k.add(header[i])
 	}
-	nameEnd := i
-	for i < len(header) && classes[header[i]] <= inTail {
-		i++
+	nameEnd, afterSlash := i, 0
+	for ; i < len(header) && classes[header[i]] <= inTail; i++ {
+		if header[i] == '/' && i+1 < len(header) && isLetter(header[i+1]) {
+			afterSlash = i + 1
+		}
 	}
-	return token{start, nameEnd, i, k}
+	return token{start, nameEnd, i, k, afterSlash}
 }
 
-// isAddress reports whether a token is a URL or an e-mail address.
-func isAddress(name, tail string) bool {
-	if hasPrefixFold(name, "www.") || strings.Contains(tail, "://") || strings.HasPrefix(tail, `:\`) {
-		return true
+func hasLetter(name string) bool {
+	for i := range len(name) {
+		if isLetter(name[i]) || name[i] >= 0x80 {
+			return true
+		}
 	}
-	if strings.HasPrefix(tail, ":") && (equalFold(name, "http") || equalFold(name, "https") || equalFold(name, "mailto")) {
-		return true
-	}
-	// Apps write "ios@9.2" and "en_IR@calendar".
-	_, domain, _ := strings.Cut(tail, "@")
-	return isDomain(domain) || isDomain(name) && len(tail) > 2 && tail[0] == '/' && !isVersion(tail[1:])
+	return false
 }
 
-// isDomain reports whether name ends like a host name, as "example.org" does.
-func isDomain(name string) bool {
-	name = strings.TrimSuffix(name, ".")
-	i := len(name)
-	for i > 0 && isLower(name[i-1]) {
-		i--
-	}
-	return i > 1 && name[i-1] == '.' && len(name)-i >= 2 && len(name)-i <= 6
-}
+// hasVersion reports whether a token's tail is a version, such as "/2.1".
+func hasVersion(tail string) bool { return strings.HasPrefix(tail, "/") && isVersion(tail[1:]) }
 
 // isVersion reports whether text starts like "1.4", "v2" or "version_3".
 func isVersion(text string) bool {

@@ -87,7 +87,7 @@ func isBrowserName(name string) bool {
 
 // robotStems declare a robot wherever they stand in a name, but for falseStems.
 var (
-	robotStems = []string{"crawl", "spider", "scraper", "scraping", "indexer", "archiver", "harvester", "nutch"}
+	robotStems = []string{"crawl", "spider", "scrape", "scraping", "scrapy", "indexer", "archiver", "harvester", "nutch"}
 	falseStems = []string{"crawley", "spidermonkey", "spideroak", "spiderman", "spider-man"}
 )
 
@@ -110,11 +110,22 @@ func declares(name string) bool {
 		if stemStarts[name[i]%32]&(1<<(name[i+1]%32)) == 0 {
 			continue
 		}
-		if isBotAt(name, i) || startsWithAny(name[i:], robotStems) && !startsWithAny(name[i:], falseStems) {
+		if isBotAt(name, i) || hasStemAt(name, i) {
 			return true
 		}
 	}
 	return false
+}
+
+func hasStemAt(text string, i int) bool {
+	return startsWithAny(text[i:], robotStems) && !startsWithAny(text[i:], falseStems)
+}
+
+// isWordAt reports whether one of the words stands by itself at text[i].
+func isWordAt(text string, i int, words ...string) bool {
+	return startsWord(text, i) && slices.ContainsFunc(words, func(word string) bool {
+		return hasPrefixFold(text[i:], word) && endsWord(text, i+len(word))
+	})
 }
 
 func startsWithAny(text string, prefixes []string) bool {
@@ -153,70 +164,4 @@ var genericWords = []string{"bot", "robot", "crawl", "crawler", "crawling", "spi
 func isGeneric(name string) bool {
 	name = strings.TrimSuffix(name, ".")
 	return slices.ContainsFunc(genericWords, func(word string) bool { return equalFold(name, word) })
-}
-
-// fetcherWords say that a robot acts for somebody. The first found decides.
-var fetcherWords = []struct {
-	word     string
-	category Category
-	whole    bool // too short or common to count inside another word
-}{
-	{"webhook", Service, false},
-	{"callback", Service, false},
-	{"validat", Service, false},
-	{"uptime", Monitor, false},
-	{"downtime", Monitor, false},
-	{"monitor", Monitor, false},
-	{"healthcheck", Monitor, false},
-	{"synthetic", Monitor, false},
-	{"preview", Preview, false},
-	{"unfurl", Preview, false},
-	{"oembed", Preview, false},
-	{"opengraph", Preview, false},
-	{"thumbnail", Preview, false},
-	{"screenshot", Preview, false},
-	{"podcast", Feed, false},
-	{"subscriber", Feed, false},
-	{"feed", Feed, false},
-	{"rss", Feed, false},
-	{"podcatcher", Feed, false},
-	{"reader", Feed, true},
-	{"player", Feed, true},
-	{"calendar", Feed, true},
-	{"hook", Service, true},
-	{"ipn", Service, true},
-	{"payment", Service, true},
-	{"payments", Service, true},
-	{"notification", Service, true},
-	{"notifications", Service, true},
-	{"cron", Service, true},
-	{"proxy", Service, true},
-	{"ping", Monitor, true},
-	{"status", Monitor, true},
-	{"fediverse", Preview, true},
-	{"activitypub", Preview, false},
-}
-
-// purpose returns the fetcher's word that a header holds, with its category.
-// Addresses count too, since "/docs/webhooks" is often the only hint.
-// Short words count only if the client has declared itself a robot.
-func purpose(header string, declared bool) (word string, category Category) {
-	for _, w := range fetcherWords {
-		if w.whole && !declared {
-			continue
-		}
-		for from := 0; ; {
-			i := indexFold(header[from:], w.word)
-			if i < 0 {
-				break
-			}
-			i += from
-			from = i + len(w.word)
-			// Crawlers ask for feedback.
-			if !hasPrefixFold(header[i:], "feedback") && (!w.whole || startsWord(header, i) && endsWord(header, from)) {
-				return header[i:from], w.category
-			}
-		}
-	}
-	return "", CategoryUnknown
 }

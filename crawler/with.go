@@ -41,15 +41,15 @@ func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
 		if old == nil {
 			old = c.shared.lookup(name)
 		}
-		e.trust = operator
+		e.trust = owner
 		// Changing a built-in client's other facts leaves people as safe as they were.
 		if old != nil && slices.Equal(old.Match, e.Match) {
-			e.trust = old.trust
+			e.trust, e.distinct = old.trust, old.distinct
 		}
 		for _, match := range e.Match {
 			key := strings.ToLower(match)
-			if owner, ok := owners[key]; ok && !strings.EqualFold(owner, name) {
-				return nil, &EntryError{e.Name, match, fmt.Errorf("match %q can never match: client %q has it too", match, owner)}
+			if other, ok := owners[key]; ok && !strings.EqualFold(other, name) {
+				return nil, &EntryError{e.Name, match, fmt.Errorf("match %q can never match: client %q has it too", match, other)}
 			}
 			owners[key] = e.Name
 		}
@@ -85,8 +85,8 @@ func (c *Catalog) checkSigners() error {
 			continue
 		}
 		agent := strings.ToLower(strings.TrimSuffix(e.Signs.Agent, "/"))
-		if owner, ok := owners[agent]; ok {
-			return &EntryError{e.Name, e.Signs.Agent, fmt.Errorf("client %q signs as %q too; to change that client, use its name", owner, e.Signs.Agent)}
+		if other, ok := owners[agent]; ok {
+			return &EntryError{e.Name, e.Signs.Agent, fmt.Errorf("client %q signs as %q too; to change that client, use its name", other, e.Signs.Agent)}
 		}
 		owners[agent] = e.Name
 	}

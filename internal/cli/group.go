@@ -38,6 +38,9 @@ func chooseGroup(p *policy.Policy, c crawler.Client, rules *matcher.Rules) group
 	group := rules.For(agent)
 	g.Name, g.Lines = group.Name(), orEmpty(group.Lines())
 	missed := obeyedNames(agent)
+	if agent.Alias != "" {
+		missed = slices.Insert(missed, 1, agent.Alias)
+	}
 	if i := slices.Index(missed, g.Name); i >= 0 {
 		missed = missed[:i]
 	}
@@ -55,6 +58,8 @@ func chooseGroup(p *policy.Policy, c crawler.Client, rules *matcher.Rules) group
 		g.By, g.Reason = "star", missing
 	case g.Name == agent.Name:
 		g.By, g.Reason = "name", "the client's own name"
+	case g.Name == agent.Alias:
+		g.By, g.Reason = "name", "the name that the client sends"
 	default:
 		g.By, g.Reason = "fallback", "a fallback, since "+missing
 	}

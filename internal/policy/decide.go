@@ -2,6 +2,8 @@ package policy
 
 import (
 	"net/netip"
+	"path"
+	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -91,10 +93,19 @@ func (p *Policy) judgeAs(c crawler.Client, uri, cleaned string, rules *matcher.R
 			d.Verdict.Unfinished = true
 		}
 	}
+	if !d.Verdict.Allowed && c.Entry != nil && c.Entry.FetchesAssets && isAsset(uri) && isAsset(cleaned) {
+		d.Verdict.Allowed = true
+	}
 	if !d.Verdict.Allowed {
 		d.Cause = Disallowed
 	}
 	return d
+}
+
+// isAsset reports whether the URL's extension is that of a style sheet or a script.
+func isAsset(uri string) bool {
+	ext := path.Ext(pathOf(uri))
+	return strings.EqualFold(ext, ".css") || strings.EqualFold(ext, ".js") || strings.EqualFold(ext, ".mjs")
 }
 
 // pace returns the Crawl-delay to which the client can fairly be held.

@@ -59,7 +59,11 @@ func TestPace(t *testing.T) {
 		{"the site's cap", "600", "Gooru-WebSpider", "/", 30 * time.Second},
 		{"the vendor's cap", "600", "CappedBot", "/", 10 * time.Second},
 		{"a search crawler that ignores the line is spared", "5", "YandexBot", "/", 0},
-		{"so are all of Google's", "5", "GoogleOther", "/", 0},
+		{"Baiduspider is", "5", "Baiduspider", "/", 0},
+		{"SeznamBot is", "5", "SeznamBot", "/", 0},
+		{"Yeti is", "5", "Yeti", "/", 0},
+		{"coccocbot waits ten seconds at most", "20", "coccocbot-web", "/", 10 * time.Second},
+		{"all of Google's are spared", "5", "GoogleOther", "/", 0},
 		{"a vendor that delays only pages, on a page", "5", "AhrefsBot", "/a", 5 * time.Second},
 		{"and on a style sheet", "5", "AhrefsBot", "/a.css", 0},
 		{"a fetcher that no group names", "5", "curl", "/", 0},
@@ -90,5 +94,24 @@ func TestGivingUpOnTheCleanedFormIsReported(t *testing.T) {
 	uri := "//" + strings.Repeat("a", 8000) + "b"
 	if d := p.Decide(Request{Client: named(t, p, "bingbot"), URI: uri}, rules); d.Action() != Allow || !d.Verdict.Unfinished {
 		t.Errorf("the action is %v, and the verdict %+v", d.Action(), d.Verdict)
+	}
+}
+
+func TestYetiMayFetchStyleSheetsAndScripts(t *testing.T) {
+	p, rules := Default(), matcher.Parse([]byte("User-agent: *\nDisallow: /"))
+	for _, tt := range []struct {
+		client, uri string
+		want        Action
+	}{
+		{"Yeti", "/theme/site.css?v=2", Allow},
+		{"Yeti", "/APP.JS", Allow},
+		{"Yeti", "/page.html", Refuse},
+		{"Yeti", "/page?x=.css", Refuse},
+		{"Yeti", "/page.jsp;.css", Refuse},
+		{"bingbot", "/site.css", Refuse},
+	} {
+		if d := p.Decide(Request{Client: named(t, p, tt.client), URI: tt.uri}, rules); d.Action() != tt.want {
+			t.Errorf("%s asks for %s: got %v", tt.client, tt.uri, d.Action())
+		}
 	}
 }

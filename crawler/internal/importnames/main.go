@@ -47,7 +47,7 @@ func run(version, output string) error {
 	}
 
 	var out strings.Builder
-	fmt.Fprintf(&out, "# Written by go generate; do not edit. To correct a client, add it to catalog.txt.\n#\n")
+	fmt.Fprintf(&out, "# Written by go generate; do not edit. To correct a client, add it to reviewed.txt.\n#\n")
 	fmt.Fprintf(&out, "# Names and categories derived from %s %s,\n", npmPackage, version)
 	fmt.Fprintf(&out, "# by Martin Monperrus and its contributors, under this licence:\n#\n")
 	for line := range strings.Lines(string(files["package/LICENSE"])) {

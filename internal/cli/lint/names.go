@@ -49,6 +49,6 @@ func diagnoseName(catalog *crawler.Catalog, l matcher.Line) string {
 // names reports whether the line holds the agent's name or one of its fallbacks.
 func names(l matcher.Line, agent matcher.Agent) bool {
 	return l.Names(agent) || slices.ContainsFunc(agent.Fallbacks, func(name string) bool {
-		return l.Names(matcher.Agent{Name: name, Dialect: agent.Dialect})
+		return l.Names(matcher.Agent{Name: name, Dialect: agent.Dialect, WholeName: agent.WholeName})
 	})
 }
