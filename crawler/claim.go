@@ -8,6 +8,7 @@ import "strings"
 type claim struct {
 	text   string  // as the header spells it; empty for no claim
 	at     int     // its offset
+	alias  string  // a robot's name after its slash, as in "Foo/BarBot"
 	phrase *phrase // the catalogue's phrase that it is, if any
 	family *phrase // the catalogue's phrase that it extends, if any
 

@@ -36,6 +36,7 @@ func TestWhichGroupBinds(t *testing.T) {
 		{"a variant falls back to its family", "GPTBot-Next/1.0", "* GPTBot", "GPTBot"},
 		{"unless it has another purpose", "GPTBot-User/1.0", "* GPTBot", ""},
 		{"a framework's group binds a crawler built on it", "Foo/Nutch-1.7", "* Nutch", "Nutch"},
+		{"a robot's name after a slash binds it", "Foo/BarBot 2.0", "* BarBot", "BarBot"},
 		{"a first word binds a crawler", googlebot, "Googlebot~Images", "Googlebot"},
 		{"but not an app", "ChatGPT/1.2025 (iOS 26.1; iPhone17,1)", "ChatGPT~Agent", ""},
 		{"nor another program of the same maker", "Microsoft Office Existence Discovery", "Microsoft~URL~Control", ""},

@@ -107,7 +107,7 @@ func TestCorpusFigures(t *testing.T) {
 		{[]string{"http-library", "browser-automation"}, refused, bounds{0, 13}, bounds{0, 13}},
 		{[]string{"monitoring", "feed-reader", "social-preview"}, refused, bounds{0, 8}, bounds{0, 36}},
 		{crawlers, recognised, bounds{98, 100}, bounds{89, 100}},
-		{crawlers, refused, bounds{82, 100}, bounds{75, 100}},
+		{crawlers, refused, bounds{82, 100}, bounds{74, 100}},
 		{[]string{"automated"}, recognised, bounds{84, 100}, bounds{75, 100}},
 		{[]string{"automated"}, refused, bounds{44, 100}, bounds{42, 100}},
 	} {

@@ -66,7 +66,7 @@ func (ev *evidence) gather() {
 		common := term != nil && term.role != 0
 		if !common && hasLetter(name) || term != nil && len(term.phrases) > 0 {
 			ev.readName(t, term)
-		} else if t.afterSlash > 0 {
+		} else if t.afterSlash(header) > 0 {
 			ev.readAfterSlash(t, claim{})
 		}
 		ev.previous = 0
@@ -144,9 +144,7 @@ func (ev *evidence) readName(t token, term *term) {
 		ev.noteCatalogued(c)
 	case !common:
 		ev.noteUncatalogued(c)
-		if t.afterSlash > 0 {
-			ev.readAfterSlash(t, c)
-		}
+		ev.readAfterSlash(t, c)
 	}
 	ev.lastName = t.start
 }
@@ -154,12 +152,13 @@ func (ev *evidence) readName(t token, term *term) {
 // readAfterSlash reads a name that stands where a version should, as in
 // "Foo/Nutch-1.7". The claim before the slash may be empty.
 func (ev *evidence) readAfterSlash(t token, before claim) {
+	at := t.afterSlash(ev.header)
 	// Devices write their models there, as in "Build/Spider".
-	if ev.onDevice() || ev.borrowed || t.start < ev.resume {
+	if at == 0 || ev.onDevice() || ev.borrowed || t.start < ev.resume {
 		return
 	}
-	name := ev.header[t.afterSlash:tokenAt(ev.header, t.afterSlash).nameEnd]
-	c := ev.claimAt(t.afterSlash, name, "")
+	name := ev.header[at:tokenAt(ev.header, at).nameEnd]
+	c := ev.claimAt(at, name, "")
 	var known *phrase
 	if term := ev.index.lookup(name); term != nil {
 		known = term.phraseAt(ev.header[c.at:], false)
@@ -177,7 +176,7 @@ func (ev *evidence) readAfterSlash(t token, before claim) {
 	case !c.robotic || known == nil && ev.has(browser):
 	case before.exists():
 		// A crawler that is built on a framework looks for its own name first.
-		before.family = known
+		before.family, before.alias = known, clip(name, maxName)
 		ev.declared.keep(before)
 	default:
 		ev.declared.keep(c)
@@ -247,6 +246,8 @@ func (ev *evidence) noteUncatalogued(c claim) {
 		c.family = family
 	}
 	switch {
+	case c.family == nil && isGoogleName(name) && !ev.declared.exists():
+		ev.google.keep(c)
 	case c.robotic && isGeneric(name):
 		if !ev.generic.exists() && ev.fieldStart != "" {
 			ev.product = ev.fieldStart
@@ -256,8 +257,6 @@ func (ev *evidence) noteUncatalogued(c claim) {
 		ev.declared.keep(c)
 	case c.family != nil:
 		ev.listed.keep(c)
-	case isGoogleName(name):
-		ev.google.keep(c)
 	case !c.inModel && !ev.onDevice() && namesWork(name):
 		ev.worker.keep(c)
 	}

@@ -12,12 +12,12 @@ const (
 	longHeader                 // it is too long to read whole
 	knownName                  // it has a name from the catalogue
 	variantName                // it has such a name with an addition, as "GPTBot-Next" is
+	googleName                 // it has an uncatalogued name such as "Google-Foo"
 	robotName                  // it has a name that says robot, as "FooBot" does
 	robotWord                  // it has a bare word such as "crawler"
 	knownTool                  // it is that of a catalogued tool or library
 	robotAddress               // it gives an address that says robot, as "/bot.html" does
 	convention                 // it has "compatible; Name" and a contact address
-	googleName                 // it has an uncatalogued name such as "Google-Foo"
 	contactAddress             // it gives a contact address
 	browserAtWork              // it is a browser's, with a name such as "FooMonitor" added
 	browserHeader              // it is a browser's
@@ -44,6 +44,8 @@ func (ev *evidence) judge() Client {
 		return ev.knownSender(sender)
 	case sender.family != nil:
 		return ev.variant(sender)
+	case ev.isAddedByAProgram(&ev.google):
+		return ev.fetcher(ev.google.text, Service, googleName, ev.google.text)
 	case sender.exists():
 		return ev.robot(sender, robotName)
 	case ev.believesRobotWord(&ev.generic):
@@ -54,8 +56,6 @@ func (ev *evidence) judge() Client {
 		return ev.presumedCrawler(robotAddress, ev.contact.text)
 	case ev.followsConvention():
 		return ev.presumedCrawler(convention, cmp.Or(ev.contact.text, ev.domain))
-	case ev.isAddedByAProgram(&ev.google):
-		return ev.fetcher(ev.google.text, Service, googleName, ev.google.text)
 	case ev.programGivesContact():
 		return ev.fetcher(ev.ownName(), Tool, contactAddress, cmp.Or(ev.contact.text, ev.domain))
 	case ev.isBrowser() && ev.isAddedByAProgram(&ev.worker):
@@ -93,7 +93,7 @@ func (ev *evidence) followsConvention() bool {
 	case ev.compatible == "": // as in "(compatible; Linux; Name/1.0; +https://…)"
 		return ev.nearCompatible && ev.contact.text != "" && !ev.has(browser) && !ev.onDevice()
 	case ev.contact.text == "":
-		return ev.domain != "" && !ev.has(browser) && !ev.onDevice()
+		return ev.domain != "" && ev.domain != ev.compatible && !ev.has(browser) && !ev.onDevice()
 	}
 	// Toolbars advertise their makers in Internet Explorer's comment.
 	return ev.contact.marked || !ev.has(explorer)

@@ -54,7 +54,9 @@ func (ev *evidence) variant(c *claim) Client {
 
 // robot returns the client that an uncatalogued name such as "FooBot" stands for.
 func (ev *evidence) robot(c *claim, by rule) Client {
-	return ev.unlessItFetches(c.text, saysRobot, by, c.text)
+	client := ev.unlessItFetches(c.text, saysRobot, by, cmp.Or(c.alias, c.text))
+	client.alias = cmp.Or(c.alias, client.alias)
+	return client
 }
 
 // presumedCrawler returns a client that shows itself to be a robot by something other than its name.

@@ -37,7 +37,6 @@ var classes = func() (table [256]class) {
 type token struct {
 	start, nameEnd, end int
 	key                 key // of the name
-	afterSlash          int // where the last word after a slash starts, or 0
 }
 
 // tokenAt returns the token that starts at header[start].
@@ -46,13 +45,21 @@ func tokenAt(header string, start int) token {
 	for ; i < len(header) && classes[header[i]] == inName; i++ {
 		k = k.add(header[i])
 	}
-	nameEnd, afterSlash := i, 0
-	for ; i < len(header) && classes[header[i]] <= inTail; i++ {
-		if header[i] == '/' && i+1 < len(header) && isLetter(header[i+1]) {
-			afterSlash = i + 1
+	nameEnd := i
+	for i < len(header) && classes[header[i]] <= inTail {
+		i++
+	}
+	return token{start, nameEnd, i, k}
+}
+
+// afterSlash returns where the token's last word that follows a slash starts, or 0.
+func (t token) afterSlash(header string) int {
+	for i := t.end - 1; i > t.nameEnd; i-- {
+		if header[i-1] == '/' && isLetter(header[i]) {
+			return i
 		}
 	}
-	return token{start, nameEnd, i, k, afterSlash}
+	return 0
 }
 
 func hasLetter(name string) bool {

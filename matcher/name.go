@@ -35,7 +35,8 @@ func namesIn(value string) names {
 	if value == star || strings.HasPrefix(value, star) && isSpace(value[1]) {
 		return names{star, star, star}
 	}
-	whole, _, _ := strings.Cut(value, "/")
+	// A name that was copied from a web page may have no-break spaces.
+	whole, _, _ := strings.Cut(strings.ReplaceAll(value, "\u00A0", " "), "/")
 	whole = toLower(strings.TrimRight(whole, "* \t"))
 	end := 0
 	for end < len(whole) && isUnreserved(whole[end]) {

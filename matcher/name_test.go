@@ -16,6 +16,7 @@ func TestWhichNamesBind(t *testing.T) {
 		{"a first word binds a crawler", "Googlebot Images", agent{Name: "Googlebot"}, true},
 		{"but no other client", "Microsoft URL Control", agent{Name: "Microsoft", WholeName: true}, false},
 		{"the whole name binds any", "Microsoft URL Control", agent{Name: "microsoft url control", WholeName: true}, true},
+		{"with no-break spaces", "Foo\u00A0Bar", agent{Name: "Foo Bar", WholeName: true}, true},
 		{"with a version after a slash", "Wget/1.9", agent{Name: "Wget", WholeName: true}, true},
 		{"or after a space", "WebCopier v.2.2", agent{Name: "WebCopier", WholeName: true}, true},
 		{"or after a dash", "Microsoft URL Control - 6.00", agent{Name: "Microsoft URL Control", WholeName: true}, true},
