@@ -28,6 +28,11 @@ func checkDialects(p *policy.Policy, rules *matcher.Rules, records []*record) []
 		google := e.Client().Agent()
 		found = slices.Concat(found, f.checkIndexPages(google), f.checkDelays(google))
 	}
+	for _, name := range []string{"YandexBot", "SeznamBot"} {
+		if e, ok := p.Catalog.Lookup(name); ok {
+			found = append(found, f.checkEarlyEnd(e.Client().Agent())...)
+		}
+	}
 	return found
 }
 
@@ -174,4 +179,23 @@ func (f file) checkDelays(google matcher.Agent) []matcher.Diagnostic {
 		}
 	}
 	return found
+}
+
+// checkEarlyEnd finds where it matters that a crawler ends a run of User-agent
+// lines sooner than the standard does, and so misses the rules below the run.
+func (f file) checkEarlyEnd(agent matcher.Agent) []matcher.Diagnostic {
+	if agent.Dialect != matcher.Yandex && agent.Dialect != matcher.Seznam {
+		return nil
+	}
+	own, standard := f.groups(agent)
+	meant := standard.Lines()
+	for r, rule := range f.probes(func(r *record, _ matcher.Line) bool { return has(meant, r) && len(r.names) > 1 }) {
+		if path := policy.SampleURI(rule.Value); standard.Match(path).Rule.Line == rule.Number && differ(own, standard, path) {
+			return []matcher.Diagnostic{advice(r.line(), fmt.Sprintf(
+				"%s takes the lines between these User-agent lines to end its record, and misses %s at line %d; "+
+					`move them below the last name, or add an empty "Disallow:" to end the record for every crawler`,
+				agent.Name, quote(rule), rule.Number))}
+		}
+	}
+	return nil
 }

@@ -1,0 +1,30 @@
+package lint
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+func TestARunOfNamesThatEndsEarlyForSomeCrawlers(t *testing.T) {
+	const then = "User-agent: MJ12bot\nDisallow: /a\n"
+	for file, want := range map[string]string{
+		"User-agent: Yandex\nClean-param: sid\n" + then:            "YandexBot",
+		"User-agent: SeznamBot\nRequest-rate: 5/1m\n" + then:       "SeznamBot",
+		"User-agent: Yandex\nClean-param: sid\nDisallow:\n" + then: "",
+		"User-agent: Yandex\n" + then + "Clean-param: sid\n":       "",
+		"User-agent: bingbot\nClean-param: sid\n" + then:           "",
+	} {
+		rules := matcher.Parse([]byte(file))
+		got := ""
+		for _, d := range checkDialects(policy.Default(), rules, readRecords(rules)) {
+			name, _, _ := strings.Cut(d.Message, " takes the lines between")
+			got += name
+		}
+		if got != want {
+			t.Errorf("%q: got %q, want a note on %q", file, got, want)
+		}
+	}
+}
