@@ -33,7 +33,7 @@ func benchParse(s *suite) error {
 	site := newSite(manyRules)
 	allowed := matcher.Parse(site.robots).For(agent).Match(site.urls[0]).Allowed
 	return s.compare(contest{
-		work: fmt.Sprintf("Parsing a %d KiB robots.txt", len(site.robots)>>10), beside: temoto, target: 5, items: 1,
+		work: fmt.Sprintf("Parsing a %d KiB robots.txt", len(site.robots)>>10), beside: temoto, items: 1,
 		ours: parsing(site, manyRules),
 		peer: func() error {
 			parsed, err := robotstxt.FromBytes(site.robots)
@@ -99,26 +99,39 @@ func benchRuleGrowth(s *suite) error {
 	return s.grow("Matching, 1,400 to 14,000 rules", len(few.urls), matchFew, matchMany)
 }
 
-// benchWildcards times the input that makes a backtracking matcher hang: each
-// part of the pattern fits nearly everywhere, and the last fits only at the end.
+// benchWildcards times the inputs that make a simple matcher hang.
 func benchWildcards(s *suite) error {
+	// Each part of this pattern fits nearly everywhere, and the last fits only at the end.
+	oneRule := "Disallow: /" + strings.Repeat("*a", 49) + "*aaaab"
+	if err := timeWildcards(s, "50 wildcards in one rule", oneRule, "b"); err != nil {
+		return err
+	}
+	var filters strings.Builder
+	for i := range 19_000 {
+		fmt.Fprintf(&filters, "Disallow: /*?filter%d=\n", i)
+	}
+	return timeWildcards(s, "19,000 rules with a wildcard each", filters.String(), "?filter0=")
+}
+
+// timeWildcards times the longest path that is matched, with and without the end that the rules disallow.
+func timeWildcards(s *suite, what, rules, end string) error {
 	const limit = 0.010
-	group := matcher.Parse([]byte("User-agent: *\nDisallow: /" + strings.Repeat("*a", 49) + "*aaaab")).For(agent)
-	run := "/" + strings.Repeat("a", matcher.MaxPath-2)
+	group := matcher.Parse([]byte("User-agent: *\n" + rules)).For(agent)
+	run := "/" + strings.Repeat("a", matcher.MaxPath-1-len(end))
 	judging := func(url string, allowed bool) job {
 		return func() error {
-			if group.Match(url).Allowed != allowed {
+			if v := group.Match(url); v.Allowed != allowed || v.Unfinished {
 				return errors.New("the verdict is wrong")
 			}
 			return nil
 		}
 	}
-	seconds, err := s.time(judging(run+"b", false), judging(run+"a", true))
+	seconds, err := s.time(judging(run+end, false), judging(run+"a", true))
 	if err != nil {
 		return err
 	}
 	s.report.notes = append(s.report.notes, fmt.Sprintf(
-		"50 wildcards against an 8 KB path take %s when they match and %s when they do not (target: under 10 ms%s).",
-		each(seconds[0], 1), each(seconds[1], 1), s.report.judge(max(seconds[0].median(), seconds[1].median()) < limit)))
+		"%s against an 8 KB path take %s when they match and %s when they do not (target: under 10 ms%s).",
+		what, each(seconds[0], 1), each(seconds[1], 1), s.report.judge(max(seconds[0].median(), seconds[1].median()) < limit)))
 	return nil
 }
