@@ -18,7 +18,7 @@ func TestConvert(t *testing.T) {
 		{"an unclear robot does not train", `{"FooBot": {"function": "Unclear."}}`, "FooBot | ai-search | distinct"},
 		{"any other unclear client is no crawler", `{"Foo": {}}`, "Foo | assistant | distinct"},
 		{"spellings of one name give one line", `{"Foo": {}, "foo": {}, "Foo/2.0": {}, "Foo 1.0": {}}`, "Foo | assistant | distinct"},
-		{"two words also match as one", `{"Foo Bar": {}}`, "Foo Bar | assistant | match Foo Bar, FooBar | distinct"},
+		{"two words are also listed as one", `{"Foo Bar": {}}`, "Foo Bar, FooBar | assistant | distinct"},
 		{"an everyday word is not distinct, or is left out", `{"Cursor": {}, "Code": {}}`, "Cursor | assistant"},
 		{"a byte order mark is skipped", "\uFEFF" + `{"Foo": {}}`, "Foo | assistant | distinct"},
 		{"a name cannot add a fact", `{"Foo | major": {}}`, "not a plain name; add it to notNames"},

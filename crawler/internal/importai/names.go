@@ -59,11 +59,12 @@ func catalogLines(clients map[string]client) ([]string, error) {
 		if _, err := shapeOnly.With(crawler.Entry{Name: name}); err != nil {
 			return nil, fmt.Errorf("%w; add it to notNames", err)
 		}
-		line := fmt.Sprintf("%s | %s", name, categoryOf(name, clients[names[lower]]))
+		line := name
 		// A client that is listed as "Foo Bot" often sends "FooBot".
 		if joined := strings.ReplaceAll(name, " ", ""); names[strings.ToLower(joined)] == "" {
-			line += fmt.Sprintf(" | match %s, %s", name, joined)
+			line += ", " + joined
 		}
+		line += " | " + categoryOf(name, clients[names[lower]]).String()
 		if !slices.Contains(everydayNames, lower) {
 			line += " | distinct"
 		}
