@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
+	"github.com/dustin/go-humanize"
 
 	"github.com/caddyrobots/caddy-robots/internal/suggest"
 )
@@ -46,15 +48,22 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //		rules <text>
 //		refresh <duration>
 //		ignore_case
-//		grace <duration>
+//		cache_size <size>
+//		grace <duration> {
+//			except <who...>
+//		}
 //		treat_as_crawler <who...>
 //		exempt <who, cidr or pattern...>
-//		block <who...>
+//		block [<who...>] {
+//			list <file or url>
+//			except <who...>
+//		}
+//		disallow <pattern...>
 //		client <name> {
 //			match <token or phrase...>
 //			category <category>
 //			obeys <name...>
-//			dialect rfc9309|google|slurp|classic
+//			dialect rfc9309|google|yandex|slurp|classic
 //			dns <suffix...>
 //			ranges <cidr or url...>
 //		}
@@ -80,34 +89,38 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //		}
 //		store memory|redis <url>
 //	}
+//
+// When an option is given twice, lists add up, and otherwise the later value wins.
 func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
-	directive := readStatement(d)
+	directive := readNode(d)
 	if len(directive.args) > 0 {
 		return directive.wrap(fmt.Errorf("unexpected %q; options go in a block, one to a line", directive.args[0]))
 	}
-	for _, s := range directive.block {
-		if name := s.token.Text; name == modeObserve || name == modeEnforce {
-			return s.wrap(fmt.Errorf(`unknown robots option %q; did you mean "mode %[1]s"?`, name))
+	for _, n := range directive.block {
+		if name := n.token.Text; name == modeObserve || name == modeEnforce {
+			return n.wrap(fmt.Errorf(`unknown robots option %q; did you mean "mode %[1]s"?`, name))
 		}
 	}
 	err := directive.readBlock(options{
-		"mode":              once(h.readMode),
-		"file":              once(word(&h.File)),
-		"rules":             once(h.readRules),
-		"refresh":           once(duration(&h.Refresh)),
+		"mode":              h.readMode,
+		"file":              word(&h.File),
+		"rules":             h.readRules,
+		"refresh":           duration(&h.Refresh),
 		"ignore_case":       toggle(&h.IgnoreCase),
-		"grace":             once(h.readGrace),
+		"grace":             h.readGrace,
 		"treat_as_crawler":  words(&h.TreatAsCrawler),
 		"exempt":            words(&h.Exempt),
-		"block":             words(&h.Block),
+		"block":             h.readBlockOption,
+		"disallow":          words(&h.Disallow),
+		"cache_size":        h.readCacheSize,
 		"client":            h.readClient,
 		"use_error_handler": toggle(&h.UseErrorHandler),
 		"strip":             h.readStrip,
 		"meta":              h.readMeta,
 		"vary":              toggle(&h.Vary),
-		"verify":            once(h.readVerify),
-		"crawl_delay":       once(h.readCrawlDelay),
-		"store":             once(h.readStore),
+		"verify":            h.readVerify,
+		"crawl_delay":       h.readCrawlDelay,
+		"store":             h.readStore,
 	})
 	if err != nil {
 		return err
@@ -119,39 +132,61 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	return err
 }
 
-func (h *Handler) readMode(s *statement) error {
-	if err := s.want(1, "one value, enforce or observe"); err != nil {
+func (h *Handler) readMode(n *caddyfileNode) error {
+	if err := n.want(1, "one value, enforce or observe"); err != nil {
 		return err
 	}
-	h.Mode = s.args[0]
+	h.Mode = n.args[0]
 	return nil
 }
 
-func (h *Handler) readRules(s *statement) error {
+func (h *Handler) readRules(n *caddyfileNode) error {
 	// Caddy reads "<<TXT " as a word, and the rules below it as options.
-	if len(s.args) > 0 && strings.HasPrefix(s.args[0], "<<") {
-		return fmt.Errorf("nothing may follow %s on its line, not even a space", s.args[0])
+	if len(n.args) > 0 && strings.HasPrefix(n.args[0], "<<") {
+		return fmt.Errorf("nothing may follow %s on its line, not even a space", n.args[0])
 	}
-	return word(&h.Rules)(s)
+	return word(&h.Rules)(n)
 }
 
-func (h *Handler) readGrace(s *statement) error {
-	if slices.Equal(s.args, []string{"off"}) {
-		return s.want(1, "")
+func (h *Handler) readCacheSize(n *caddyfileNode) (err error) {
+	if err := n.want(1, "one size, such as 512MiB"); err != nil {
+		return err
 	}
-	return duration(&h.Grace)(s)
+	if h.CacheSize, err = humanize.ParseBytes(n.args[0]); err != nil || h.CacheSize == 0 {
+		return fmt.Errorf("%q is not a size, such as 512MiB", n.args[0])
+	}
+	return nil
 }
 
-func (h *Handler) readClient(s *statement) error {
-	if len(s.args) != 1 {
+func (h *Handler) readGrace(n *caddyfileNode) error {
+	if slices.Equal(n.args, []string{"off"}) {
+		h.Grace, h.GraceExcept = 0, nil
+		return n.want(1, "")
+	}
+	if err := duration(&h.Grace)(&caddyfileNode{args: n.args}); err != nil {
+		return err
+	}
+	return n.readBlock(options{"except": words(&h.GraceExcept)})
+}
+
+func (h *Handler) readBlockOption(n *caddyfileNode) error {
+	if len(n.args)+len(n.block) == 0 {
+		return errors.New(`it takes one or more values, or a block with "list"`)
+	}
+	h.Block = append(h.Block, n.args...)
+	return n.readBlock(options{"list": words(&h.BlockLists), "except": words(&h.BlockExcept)})
+}
+
+func (h *Handler) readClient(n *caddyfileNode) error {
+	if len(n.args) != 1 {
 		return errors.New("it takes one name; quote a name that has spaces")
 	}
-	c := Client{Name: s.args[0]}
-	err := s.readBlock(options{
+	c := Client{Name: n.args[0]}
+	err := n.readBlock(options{
 		"match":    words(&c.Match),
-		"category": once(word(&c.Category)),
+		"category": word(&c.Category),
 		"obeys":    words(&c.Obeys),
-		"dialect":  once(word(&c.Dialect)),
+		"dialect":  word(&c.Dialect),
 		"dns":      words(&c.DNS),
 		"ranges":   words(&c.Ranges),
 	})
@@ -159,17 +194,17 @@ func (h *Handler) readClient(s *statement) error {
 	return err
 }
 
-func (h *Handler) readStrip(s *statement) error {
-	strip := Strip{Families: s.args}
-	if i := slices.Index(s.args, "off"); i >= 0 {
-		strip = Strip{Off: true, Families: slices.Delete(slices.Clone(s.args), i, i+1)}
+func (h *Handler) readStrip(n *caddyfileNode) error {
+	strip := Strip{Families: n.args}
+	if i := slices.Index(n.args, "off"); i >= 0 {
+		strip = Strip{Off: true, Families: slices.Delete(slices.Clone(n.args), i, i+1)}
 	}
-	err := s.readBlock(options{
-		"between": func(s *statement) error {
-			if err := s.want(2, "the texts of two comments; quote a text that has spaces"); err != nil {
+	err := n.readBlock(options{
+		"between": func(n *caddyfileNode) error {
+			if err := n.want(2, "the texts of two comments; quote a text that has spaces"); err != nil {
 				return err
 			}
-			strip.Between = append(strip.Between, Markers{Start: s.args[0], Stop: s.args[1]})
+			strip.Between = append(strip.Between, Markers{Start: n.args[0], Stop: n.args[1]})
 			return nil
 		},
 		"for":    words(&strip.For),
@@ -179,14 +214,14 @@ func (h *Handler) readStrip(s *statement) error {
 	return err
 }
 
-func (h *Handler) readMeta(s *statement) error {
-	m := Meta{Directives: s.args}
+func (h *Handler) readMeta(n *caddyfileNode) error {
+	m := Meta{Directives: n.args}
 	// No directive starts with a star or has a slash, so a pattern that lacks its first one is caught too.
-	if len(s.args) > 0 && (strings.HasPrefix(s.args[0], "*") || strings.Contains(s.args[0], "/") && !strings.HasPrefix(s.args[0], "unavailable_after")) {
-		m.Pattern, m.Directives = s.args[0], s.args[1:]
+	if len(n.args) > 0 && (strings.HasPrefix(n.args[0], "*") || strings.Contains(n.args[0], "/") && !strings.HasPrefix(n.args[0], "unavailable_after")) {
+		m.Pattern, m.Directives = n.args[0], n.args[1:]
 	}
-	err := s.readBlock(options{
-		"name":    once(word(&m.Name)),
+	err := n.readBlock(options{
+		"name":    word(&m.Name),
 		"for":     words(&m.For),
 		"replace": toggle(&m.Replace),
 	})
@@ -194,41 +229,42 @@ func (h *Handler) readMeta(s *statement) error {
 	return err
 }
 
-func (h *Handler) readVerify(s *statement) error {
-	h.Verify = new(Verify)
-	return s.readOnlyBlock(options{"resolver": once(word(&h.Verify.Resolver)), "direct": toggle(&h.Verify.Direct)})
+func (h *Handler) readVerify(n *caddyfileNode) error {
+	h.Verify = cmp.Or(h.Verify, new(Verify))
+	return n.readOnlyBlock(options{"resolver": word(&h.Verify.Resolver), "direct": toggle(&h.Verify.Direct)})
 }
 
-func (h *Handler) readCrawlDelay(s *statement) error {
-	h.CrawlDelay = new(CrawlDelay)
-	return s.readOnlyBlock(options{"max": once(duration(&h.CrawlDelay.Max))})
+func (h *Handler) readCrawlDelay(n *caddyfileNode) error {
+	h.CrawlDelay = cmp.Or(h.CrawlDelay, new(CrawlDelay))
+	return n.readOnlyBlock(options{"max": duration(&h.CrawlDelay.Max)})
 }
 
 // readStore quotes no argument that could be a URL, which may hold a password.
-func (h *Handler) readStore(s *statement) error {
+func (h *Handler) readStore(n *caddyfileNode) error {
 	switch {
-	case len(s.args) == 0 || strings.ContainsAny(s.args[0], ":@"):
+	case len(n.args) == 0 || strings.ContainsAny(n.args[0], ":@"):
 		return errors.New(`write "store redis <url>" or "store memory"`)
-	case s.args[0] == "memory":
-		return s.want(1, `nothing after "memory"`)
-	case s.args[0] != "redis":
-		return suggest.Unknown("store", s.args[0], []string{"redis", "memory"})
+	case n.args[0] == "memory":
+		h.Store = nil
+		return n.want(1, `nothing after "memory"`)
+	case n.args[0] != "redis":
+		return suggest.Unknown("store", n.args[0], []string{"redis", "memory"})
 	}
-	if err := s.want(2, `one URL after "redis"`); err != nil {
+	if err := n.want(2, `one URL after "redis"`); err != nil {
 		return err
 	}
-	h.Store = &Store{Redis: s.args[1]}
+	h.Store = &Store{Redis: n.args[1]}
 	return nil
 }
 
 func duration(field *caddy.Duration) option {
-	return func(s *statement) error {
-		if err := s.want(1, "one duration, such as 30s"); err != nil {
+	return func(n *caddyfileNode) error {
+		if err := n.want(1, "one duration, such as 30s"); err != nil {
 			return err
 		}
-		d, err := caddy.ParseDuration(s.args[0])
+		d, err := caddy.ParseDuration(n.args[0])
 		if err != nil || d <= 0 {
-			return fmt.Errorf("%q is not a duration above zero, such as 30s, 5m or 1d", s.args[0])
+			return fmt.Errorf("%q is not a duration above zero, such as 30s, 5m or 1d", n.args[0])
 		}
 		*field = caddy.Duration(d)
 		return nil

@@ -68,7 +68,20 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{"vary\nmode Observ", "4", `did you mean "observe"?`},
 		{"mode", "3", "mode: it takes one value, enforce or observe"},
 		{"vary\nobserve", "4", `did you mean "mode observe"?`},
-		{"mode observe\nmode enforce", "4", "given twice"},
+		{"mode observe\nmode enforse", "4", `did you mean "enforce"?`},
+		{"cache_size lots", "3", "such as 512MiB"},
+		{"cache_size 512", "3", "needs its unit"},
+		{"grace 1d {\nexcept GTPBot\n}", "4", `did you mean "GPTBot"?`},
+		{"block", "3", `or a block with "list"`},
+		{"block ai {\nexcept Gooooglebot\n}\nblock seo", "4", `did you mean "Googlebot"?`},
+		{"block {\nexcept GPTBot\n}", "3", "something to be left out of"},
+		{"block {\nlist a.txt\nlist ftp://a.test/\n}", "5", "http:// or https://"},
+		{"disallow /a\ndisallow tmp/\ndisallow /b", "4", `did you mean "/tmp/"?`},
+		{"disallow \"/a\nUser-agent: *\"", "3", "cannot hold"},
+		{"disallow /a#b", "3", "cannot hold"},
+		{"exempt serach", "3", `did you mean "search"?`},
+		{"exempt GPTBot/1.1", "3", `did you mean "GPTBot"?`},
+		{"exempt 10.0.0.*", "3", "neither a CIDR"},
 		{"file a\nrules b", "4", "keep one"},
 		{"file my robots.txt", "3", "quote a value"},
 		{`file ""`, "3", "it takes one value"},
@@ -82,8 +95,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{"exempt feed\nexempt Gooooglebot", "4", `did you mean "Googlebot"?`},
 		{"exempt 10.0.0.0/33", "3", "neither a CIDR"},
 		{"exempt everyone", "3", `can only follow "for"`},
-		{"exempt ParishBot", "3", `add it with "client <name>"`},
-		{"block ai", "3", `did you mean "ai-search" or "ai-training"?`},
+		{"block ParishBot", "3", `add it with "client <name>"`},
 		{"block GPTBot/1.1", "3", `did you mean "GPTBot"?`},
 		{"block crawlers", "3", `no name for "crawlers"`},
 		{"block ai_training", "3", `did you mean "ai-training"?`},
@@ -119,5 +131,17 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 	}
 	if _, err := adapt(":80 {\nrobots observe\n}"); err == nil || !strings.Contains(err.Error(), "options go in a block") {
 		t.Errorf("an option on the directive's line: got %v", err)
+	}
+}
+
+func TestALaterValueWins(t *testing.T) {
+	const defaults = "mode observe\nrefresh 1h\ngrace 1d {\nexcept seo\n}\nstore redis redis://a\nblock seo\nverify {\ndirect\n}\ncrawl_delay {\nmax 5s\n}\n"
+	const site = "mode enforce\nrefresh 5m\ngrace off\nstore memory\nblock ai\nverify {\nresolver a:53\n}\ncrawl_delay {\nmax 9s\n}\n"
+	const merged = "mode enforce\nrefresh 5m\nblock seo ai\nverify {\ndirect\nresolver a:53\n}\ncrawl_delay {\nmax 9s\n}\n"
+	got, err := adapt(":80 {\nrobots {\n" + defaults + site + "}\n}")
+	expect.NoError(t, err)
+	want, err := adapt(":80 {\nrobots {\n" + merged + "}\n}")
+	if expect.NoError(t, err); !bytes.Equal(got, want) {
+		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

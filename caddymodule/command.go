@@ -44,12 +44,11 @@ func loadSite(config, host string) (cli.Site, error) {
 	if site.Policy, err = found.handler.compile(); err != nil {
 		return site, fmt.Errorf("%s: %w", config, err)
 	}
-	local, first, err := found.handler.localRules()
-	if err != nil {
-		return site, fmt.Errorf("%s: %w", config, err)
-	}
-	if local != nil {
-		site.Rules, site.RulesName = append([]byte{}, first.Body...), local.name
+	if local := found.handler.local(); local.Name() != "" {
+		site.RulesName = local.Name()
+		if site.Rules, err = local.Read(); err != nil {
+			return site, fmt.Errorf("%s: %w", config, err)
+		}
 	}
 	return site, nil
 }

@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
+	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/suggest"
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -22,16 +24,21 @@ const (
 	modeEnforce = "enforce"
 	modeObserve = "observe"
 
-	defaultRefresh  = time.Minute
+	minCacheSize    = 16 << 20
 	defaultMaxDelay = 30 * time.Second
 )
 
-// An optionError says which option is wrong, so that the Caddyfile can give its line.
+// An optionError says which option and which of its arguments is wrong,
+// so that the Caddyfile can give its line.
 type optionError struct {
-	option string
-	index  int // among the options of that name
-	err    error
+	option   string
+	index    int    // among the options of that name, or anyIndex
+	argument string // empty if the option is wrong as a whole
+	err      error
 }
+
+// anyIndex is for an option whose lines all go into one field.
+const anyIndex = -1
 
 func (e *optionError) Error() string { return e.option + ": " + e.err.Error() }
 func (e *optionError) Unwrap() error { return e.err }
@@ -40,7 +47,19 @@ func inOption(option string, index int, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &optionError{option, index, err}
+	wrong := &optionError{option: option, index: index, err: err}
+	if about, ok := errors.AsType[*policy.WordError](err); ok {
+		wrong.argument = about.Word
+	}
+	return wrong
+}
+
+// inWord ties an error to the argument that caused it.
+func inWord(word string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &policy.WordError{Word: word, Err: err}
 }
 
 // compile checks the options and returns their policy. It touches no file and no network.
@@ -59,14 +78,23 @@ func (h *Handler) compile() (*policy.Policy, error) {
 		return nil, err
 	}
 	if p.TreatAsCrawler, err = parseTreated(p.Catalog, h.TreatAsCrawler); err != nil {
-		return nil, inOption("treat_as_crawler", 0, err)
+		return nil, inOption("treat_as_crawler", anyIndex, err)
 	}
 	if p.Exempt, err = policy.ParseExemptions(p.Catalog, h.IgnoreCase, h.Exempt...); err != nil {
-		return nil, inOption("exempt", 0, err)
+		return nil, inOption("exempt", anyIndex, err)
 	}
-	if p.Block, err = policy.ParseBlocklist(p.Catalog, h.Block...); err != nil {
-		return nil, inOption("block", 0, err)
+	if p.GraceExcept, err = policy.ParseSpared(p.Catalog, h.GraceExcept...); err != nil {
+		return nil, inOption("grace", anyIndex, err)
 	}
+	if p.Block, err = h.compileBlock(p.Catalog); err != nil {
+		return nil, inOption("block", anyIndex, err)
+	}
+	for _, pattern := range h.Disallow {
+		if err := checkDisallow(pattern); err != nil {
+			return nil, inOption("disallow", anyIndex, inWord(pattern, err))
+		}
+	}
+	p.Disallow = h.Disallow
 	if len(h.Strip) > 0 {
 		p.Strips = make([]policy.Strip, len(h.Strip))
 	}
@@ -89,19 +117,23 @@ func (h *Handler) checkValues() error {
 	negative := errors.New("a duration cannot be negative")
 	switch {
 	case h.Mode != "" && h.Mode != modeEnforce && h.Mode != modeObserve:
-		return inOption("mode", 0, suggest.Unknown("mode", h.Mode, []string{modeEnforce, modeObserve}))
+		return inOption("mode", anyIndex, suggest.Unknown("mode", h.Mode, []string{modeEnforce, modeObserve}))
 	case h.File != "" && h.Rules != "":
-		return inOption("rules", 0, errors.New(`"file" is given too; a site has one robots.txt, so keep one of them`))
+		return inOption("rules", anyIndex, errors.New(`"file" is given too; a site has one robots.txt, so keep one of them`))
 	case h.Refresh < 0:
-		return inOption("refresh", 0, negative)
+		return inOption("refresh", anyIndex, negative)
 	case h.Grace < 0:
-		return inOption("grace", 0, negative)
+		return inOption("grace", anyIndex, negative)
+	case h.Grace == 0 && len(h.GraceExcept) > 0:
+		return inOption("grace", anyIndex, errors.New(`"except" needs a grace period to be left out of`))
+	case h.CacheSize != 0 && h.CacheSize < minCacheSize:
+		return inOption("cache_size", anyIndex, errors.New("it must be 16MiB or more; a size needs its unit, as in 512MiB"))
 	case h.CrawlDelay != nil && h.CrawlDelay.Max < 0:
-		return inOption("crawl_delay", 0, negative)
+		return inOption("crawl_delay", anyIndex, negative)
 	case h.Store != nil && h.Store.Redis == "":
-		return inOption("store", 0, errors.New("redis needs a URL, such as redis://localhost:6379"))
+		return inOption("store", anyIndex, errors.New("redis needs a URL, such as redis://localhost:6379"))
 	case h.Verify != nil && h.Verify.Resolver != "":
-		return inOption("verify", 0, checkResolver(h.Verify.Resolver))
+		return inOption("verify", anyIndex, inWord(h.Verify.Resolver, checkResolver(h.Verify.Resolver)))
 	}
 	return nil
 }
@@ -114,57 +146,48 @@ func checkResolver(address string) error {
 	return nil
 }
 
-// catalogWith returns the built-in catalogue with the clients added or changed.
-func catalogWith(clients []Client) (*crawler.Catalog, error) {
-	catalog := crawler.Default()
-	var entries []crawler.Entry
-	for i, c := range clients {
-		if slices.ContainsFunc(clients[:i], func(o Client) bool { return strings.EqualFold(o.Name, c.Name) }) {
-			return nil, inOption("client", i, fmt.Errorf("%q is given twice; put its options in one block", c.Name))
-		}
-		entry, err := c.entry()
-		if err != nil {
-			return nil, inOption("client", i, err)
-		}
-		// One more at a time, so that an error is this client's.
-		entries = append(entries, entry)
-		if catalog, err = crawler.Default().With(entries...); err != nil {
-			return nil, inOption("client", i, err)
-		}
-	}
-	return catalog, nil
-}
-
-func (c Client) entry() (crawler.Entry, error) {
-	e := crawler.Entry{Name: c.Name, Category: crawler.Other}
-	if builtIn, ok := crawler.Default().Lookup(c.Name); ok {
-		e = *builtIn
-	}
-	e.Match, e.Obeys = orElse(c.Match, e.Match), orElse(c.Obeys, e.Obeys)
-	e.DNS, e.Ranges = orElse(c.DNS, e.DNS), orElse(c.Ranges, e.Ranges)
-	var err error
-	if c.Category != "" {
-		e.Category, err = crawler.ParseCategory(c.Category)
-	}
-	if c.Dialect != "" && err == nil {
-		e.Dialect, err = matcher.ParseDialect(c.Dialect)
-	}
-	return e, err
-}
-
-func orElse(given, builtIn []string) []string {
-	if len(given) > 0 {
-		return given
-	}
-	return builtIn
-}
-
 func parseTreated(catalog *crawler.Catalog, words []string) (policy.Who, error) {
 	who, err := policy.ParseWho(catalog, words...)
 	if who.Has(crawler.Client{}) {
-		return who, errors.New("a person is never refused, so cannot be treated as a crawler")
+		return who, inWord("person", errors.New("a person is never refused, so cannot be treated as a crawler"))
 	}
 	return who, err
+}
+
+func (h *Handler) compileBlock(catalog *crawler.Catalog) (policy.Blocklist, error) {
+	b, err := policy.ParseBlocklist(catalog, h.Block...)
+	if err != nil {
+		return b, err
+	}
+	for _, written := range h.BlockLists {
+		location := withPlaceholders(written)
+		if u, err := url.Parse(location); strings.Contains(location, "://") && (err != nil || u.Host == "" || !publish.IsURL(location)) {
+			return b, inWord(written, errors.New("a list is a file's path, or a URL that starts with http:// or https://"))
+		}
+		b.Lists = append(b.Lists, location)
+	}
+	if b.Empty() && len(h.BlockExcept) > 0 {
+		return b, errors.New(`"except" needs something to be left out of; name clients or categories, or give a "list"`)
+	}
+	b.Except, err = policy.ParseSpared(catalog, h.BlockExcept...)
+	return b, err
+}
+
+func parsePattern(text string, ignoreCase bool) (matcher.Pattern, error) {
+	pattern, ok := matcher.NewPattern(text, ignoreCase)
+	if !ok {
+		return pattern, inWord(text, fmt.Errorf(`the pattern %q starts with neither / nor *; did you mean %q?`, text, "/"+text))
+	}
+	return pattern, nil
+}
+
+// checkDisallow accepts a pattern that means the same on a line of robots.txt.
+func checkDisallow(pattern string) error {
+	if strings.ContainsFunc(pattern, func(r rune) bool { return r == '#' || r == ' ' || !unicode.IsPrint(r) }) {
+		return fmt.Errorf("robots.txt cannot hold the pattern %q; percent-encode spaces, # and control characters", pattern)
+	}
+	_, err := parsePattern(pattern, false)
+	return err
 }
 
 func (s Strip) compile(catalog *crawler.Catalog, alone bool) (policy.Strip, error) {
@@ -192,7 +215,7 @@ func (s Strip) compile(catalog *crawler.Catalog, alone bool) (policy.Strip, erro
 	for _, m := range s.Between {
 		family, err := htmlfilter.Between(m.Start, m.Stop)
 		if err != nil {
-			return strip, err
+			return strip, inWord(m.Start, err)
 		}
 		strip.Families = append(strip.Families, family)
 	}
@@ -211,13 +234,12 @@ func (m Meta) compile(catalog *crawler.Catalog, ignoreCase bool) (policy.Meta, e
 	meta := policy.Meta{Written: cmp.Or(m.Pattern, "/"), TagFor: policy.Robots, HeaderFor: policy.Everyone}
 	meta.Name, meta.Replace = cmp.Or(strings.ToLower(m.Name), policy.DefaultMetaName), m.Replace
 	if !metaName.MatchString(meta.Name) {
-		return meta, fmt.Errorf("the name %q is not one word, such as googlebot", m.Name)
-	}
-	var ok bool
-	if meta.Pattern, ok = matcher.NewPattern(meta.Written, ignoreCase); !ok {
-		return meta, fmt.Errorf(`the pattern %q starts with neither / nor *; did you mean "/%s"?`, m.Pattern, m.Pattern)
+		return meta, inWord(m.Name, fmt.Errorf("the name %q is not one word, such as googlebot", m.Name))
 	}
 	var err error
+	if meta.Pattern, err = parsePattern(meta.Written, ignoreCase); err != nil {
+		return meta, err
+	}
 	if meta.Directives, err = htmlfilter.ParseDirectives(m.Directives...); err != nil {
 		return meta, err
 	}

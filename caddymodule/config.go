@@ -13,7 +13,7 @@ import "github.com/caddyserver/caddy/v2"
 // /robots.txt, and strips Gooru regions for crawlers.
 //
 // Where an option takes "who", each value is a category, a catalogue name,
-// "crawlers" or "fetchers". Patterns have robots.txt syntax.
+// "crawlers", "fetchers" or "ai". Patterns have robots.txt syntax.
 //
 // It sets these placeholders:
 //
@@ -26,6 +26,7 @@ import "github.com/caddyserver/caddy/v2"
 // `{http.robots.line}` | Its number
 // `{http.robots.cause}` | What settled the action
 // `{http.robots.verification}` | verified, impostor or unverified; empty if not checked
+// `{http.robots.disallowed}` | Whether the * group disallows the URL, whoever asks; empty with no copy of robots.txt
 type Handler struct {
 	// "enforce" (the default), or "observe" to decide, log and count but change no response.
 	Mode string `json:"mode,omitempty"`
@@ -39,11 +40,18 @@ type Handler struct {
 	// How old the copy of robots.txt may get. Default: 1m.
 	Refresh caddy.Duration `json:"refresh,omitempty"`
 
+	// The memory, in bytes, that all hosts' files may take. The sites of a server
+	// share it, and the largest value counts. Default: 128 MiB.
+	CacheSize uint64 `json:"cache_size,omitempty"`
+
 	// Match paths in any ASCII case, for origins such as IIS.
 	IgnoreCase bool `json:"ignore_case,omitempty"`
 
 	// How long a new restriction spares a crawler that has not fetched the new file. Default: off.
 	Grace caddy.Duration `json:"grace,omitempty"`
+
+	// Who gets no grace, and so is bound by a new restriction at once.
+	GraceExcept []string `json:"grace_except,omitempty"`
 
 	// Who, among fetchers and unknown clients, counts as a crawler, and so is bound by the * group.
 	TreatAsCrawler []string `json:"treat_as_crawler,omitempty"`
@@ -54,6 +62,16 @@ type Handler struct {
 
 	// Who is shut out, by a group that is added to the published robots.txt.
 	Block []string `json:"block,omitempty"`
+
+	// Files and URLs of lists in robots.txt format. Each name that one disallows
+	// wholly is blocked too, but for *, browsers and major search engines.
+	BlockLists []string `json:"block_lists,omitempty"`
+
+	// Who is left out of Block and BlockLists.
+	BlockExcept []string `json:"block_except,omitempty"`
+
+	// Patterns that are added to every group of the published robots.txt, as Disallow lines.
+	Disallow []string `json:"disallow,omitempty"`
 
 	// Clients to add to the catalogue, or to change in it.
 	Clients []Client `json:"clients,omitempty"`
@@ -97,7 +115,7 @@ type Client struct {
 	// Its robots.txt names, in fallback order. Default: the name.
 	Obeys []string `json:"obeys,omitempty"`
 
-	// How it reads robots.txt: "rfc9309" (the default), "google", "slurp" or "classic".
+	// How it reads robots.txt: "rfc9309" (the default), "google", "yandex", "slurp" or "classic".
 	Dialect string `json:"dialect,omitempty"`
 
 	// For verify: the suffixes of its addresses' reverse DNS names.

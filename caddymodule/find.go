@@ -14,6 +14,8 @@ type foundHandler struct {
 	err     error    // from decoding it
 	hosts   []string // those that its routes match; nil for any
 	listen  []string
+
+	shadowed bool // every request that reaches it has met another robots handler
 }
 
 // findHandlers returns the robots handlers that are still JSON in an app's routes, in order.
@@ -22,7 +24,7 @@ func findHandlers(app *caddyhttp.App) []foundHandler {
 	for _, name := range slices.Sorted(maps.Keys(app.Servers)) {
 		if srv := app.Servers[name]; srv != nil {
 			f := finder{server: srv, invoked: make(map[string]bool)}
-			f.walk(srv.Routes, nil)
+			f.walk(srv.Routes, nil, false)
 			found = append(found, f.found...)
 		}
 	}
@@ -35,25 +37,42 @@ type finder struct {
 	found   []foundHandler
 }
 
-func (f *finder) walk(routes caddyhttp.RouteList, outerHosts []string) {
+// walk reads routes. decided says whether every request that gets here has met a
+// robots handler, and walk returns the same for the end of the routes.
+func (f *finder) walk(routes caddyhttp.RouteList, outerHosts []string, decided bool) bool {
 	for _, route := range routes {
-		var hosts []string
-		for _, set := range route.MatcherSetsRaw {
-			var matched []string
-			if json.Unmarshal(set["host"], &matched) == nil {
-				hosts = append(hosts, matched...)
-			}
-		}
+		hosts := hostsOf(route)
 		if hosts == nil {
 			hosts = outerHosts
 		}
+		inside := decided
 		for _, raw := range route.HandlersRaw {
-			f.visit(raw, hosts)
+			inside = f.visit(raw, hosts, inside)
+		}
+		if len(route.MatcherSetsRaw)+len(route.MatcherSets) == 0 && route.Group == "" {
+			decided = inside // no request skips this route
 		}
 	}
+	return decided
 }
 
-func (f *finder) visit(raw json.RawMessage, hosts []string) {
+// hostsOf returns the hosts that a route matches, whether or not Caddy has loaded its matchers yet.
+func hostsOf(route caddyhttp.Route) (hosts []string) {
+	for _, set := range route.MatcherSetsRaw {
+		var matched []string
+		if json.Unmarshal(set["host"], &matched) == nil {
+			hosts = append(hosts, matched...)
+		}
+	}
+	for _, m := range slices.Concat(route.MatcherSets...) {
+		if matched, ok := m.(*caddyhttp.MatchHost); ok {
+			hosts = append(hosts, *matched...)
+		}
+	}
+	return hosts
+}
+
+func (f *finder) visit(raw json.RawMessage, hosts []string, decided bool) bool {
 	var node struct {
 		Handler string              `json:"handler"`
 		Name    string              `json:"name"`
@@ -63,14 +82,14 @@ func (f *finder) visit(raw json.RawMessage, hosts []string) {
 	switch named := f.server.NamedRoutes[node.Name]; {
 	case node.Handler == "robots":
 		h, err := decodeHandler(raw)
-		f.found = append(f.found, foundHandler{handler: h, err: err, hosts: hosts, listen: f.server.Listen})
+		f.found = append(f.found, foundHandler{handler: h, err: err, hosts: hosts, listen: f.server.Listen, shadowed: decided})
+		return true
 	case node.Handler == "invoke" && named != nil && !f.invoked[node.Name]:
 		f.invoked[node.Name] = true
-		f.walk(caddyhttp.RouteList{*named}, hosts)
-		delete(f.invoked, node.Name)
-	default:
-		f.walk(node.Routes, hosts)
+		defer delete(f.invoked, node.Name)
+		return f.walk(caddyhttp.RouteList{*named}, hosts, decided)
 	}
+	return f.walk(node.Routes, hosts, decided)
 }
 
 func decodeHandler(raw json.RawMessage) (*Handler, error) {

@@ -8,73 +8,74 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
 
-	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/response"
 )
 
-// ServeHTTP identifies the client, decides, records the decision, and then
-// refuses the request or passes it on.
+// ServeHTTP turns the request into facts for the gate, and the gate's decision into a response.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	s, ctx := h.site, r.Context()
 	uri := clientURI(r)
 	// The first robots handler decides, and no client asked for an include or an error page.
-	if recordOf(ctx) != nil || uri == "" || ctx.Value(caddyhttp.ErrorCtxKey) != nil {
+	if exchangeOf(ctx) != nil || uri == "" || ctx.Value(caddyhttp.ErrorCtxKey) != nil {
 		return next.ServeHTTP(w, r)
 	}
-	if own := ownFetchOf(ctx); own != nil {
-		return s.serveOwnFetch(w, r, next, own)
+	x := &exchange{site: s, r: r, server: ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server), uri: uri, decision: plainDecision}
+	if own := gate.OwnFetchOf(ctx); own != nil {
+		return x.serveOwnFetch(w, next, own)
 	}
-	if s.publishes() {
-		s.checkedPublishing.Do(func() { s.checkPublishing(r) })
+	facts := x.facts()
+	if d := s.Judge(ctx, facts); !d.IsPlain() {
+		x.decision = new(d)
 	}
+	if s.AsksForRobotsTxt(&facts) {
+		return x.serveRobotsTxt(w, next, facts)
+	}
+	x.record()
+	return x.respond(w, next)
+}
 
-	isRobotsTxt := s.policy.IsRobotsTxt(uri) && isRead(r)
-	if isRobotsTxt {
-		s.expire(r) // the client is about to learn of any change, so we must too
-	}
-	rec := personRecord
-	if client := s.policy.Identify(r.UserAgent(), r.Method); client.Kind() != crawler.Person {
-		rec = s.decide(r, client, uri)
-	}
-	s.record(r, rec, uri)
-
-	if isRobotsTxt {
-		w = s.watchReading(w, r, rec)
-	}
+// respond acts on the decision.
+func (x *exchange) respond(w http.ResponseWriter, next caddyhttp.Handler) error {
+	p, d := x.site.policy, &x.decision.Decision
 	switch {
-	case isRobotsTxt && s.publishes():
-		return s.serveRobotsTxt(w, r, next)
-	case s.policy.Observe:
-		return next.ServeHTTP(w, r)
-	case rec.Action() != policy.Allow:
-		return s.refuse(w, &rec.Decision)
+	case p.Observe:
+		return next.ServeHTTP(w, x.r)
+	case d.Action() != policy.Allow:
+		return x.site.refuse(w, d)
 	}
-	rewrite := s.policy.Rewrite(&rec.Decision, uri)
-	if !rewrite.Changes() || r.Method == http.MethodConnect {
-		return next.ServeHTTP(w, r)
+	rewrite := p.Rewrite(d, x.uri)
+	if !rewrite.Changes() || x.r.Method == http.MethodConnect {
+		return next.ServeHTTP(w, x.r)
 	}
-	return s.serveRewritten(w, r, next, uri, rewrite)
+	return x.serveRewritten(w, next, rewrite)
 }
 
 func (s *site) refuse(w http.ResponseWriter, d *policy.Decision) error {
-	if s.config.UseErrorHandler {
-		// Not caddyhttp.Error, whose ID and stack trace cost more than the refusal.
+	if s.useErrorHandler {
+		// It is not caddyhttp.Error, whose ID and stack trace cost more than the refusal.
 		return caddyhttp.HandlerError{StatusCode: response.PrepareRefusal(w.Header(), d), Err: errors.New(d.Explain())}
 	}
 	response.Refuse(w, d)
-	if !strings.Contains(w.Header().Get("Cache-Control"), "no-store") {
-		s.warnedOfCaching.Do(func() {
-			s.log.Warn("a deferred header directive replaces Cache-Control on refusals, so a shared cache may give them to people; " +
-				"set it in a header directive of its own, with no defer, - or >")
-		})
-	}
+	s.checkNotCacheable(w.Header())
 	return nil
 }
 
-func (s *site) serveRewritten(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler, uri string, rewrite policy.Rewrite) error {
-	page := &page{log: s.pageLog, host: r.Host, uri: uri}
-	rw := response.Wrap(w, r, uri, rewrite, page)
+// checkNotCacheable looks at the header of an answer of ours that has just been sent.
+func (s *site) checkNotCacheable(h http.Header) {
+	if !strings.Contains(h.Get("Cache-Control"), "no-store") {
+		s.warnedOfCaching.Do(func() {
+			s.config.log.Warn("a deferred header directive replaces Cache-Control on refusals, so a shared cache may give them to people; " +
+				"set it in a header directive of its own, with no defer, - or >")
+		})
+	}
+}
+
+func (x *exchange) serveRewritten(w http.ResponseWriter, next caddyhttp.Handler, rewrite policy.Rewrite) error {
+	r := x.r
+	page := &page{log: x.site.config.pageLog, host: r.Host, uri: x.uri}
+	rw := response.Wrap(w, r, x.uri, rewrite, page)
 	defer rw.Release()
 	err := rw.Finish(next.ServeHTTP(rw, r))
 	if !errors.Is(err, response.ErrBrokenPage) {
@@ -85,18 +86,3 @@ func (s *site) serveRewritten(w http.ResponseWriter, r *http.Request, next caddy
 	}
 	panic(http.ErrAbortHandler) // the only way to leave a response unfinished
 }
-
-// clientURI returns the path and query that the client sent, before any rewrite.
-// It is empty for a request that Caddy made itself, such as a template's include.
-func clientURI(r *http.Request) string {
-	uri, url := r.RequestURI, r.URL
-	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
-		uri, url = original.RequestURI, original.URL
-	}
-	if uri != "" && uri[0] != '/' {
-		return url.RequestURI() // "GET http://host/path", as sent to proxies
-	}
-	return uri
-}
-
-func isRead(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }

@@ -11,7 +11,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
-func TestAPersonCostsNoAllocation(t *testing.T) {
+func TestAPersonCostsOnlyThePlaceholders(t *testing.T) {
 	ctx, cancel := caddy.NewContext(caddy.Context{Context: t.Context()})
 	defer cancel()
 	h := &Handler{CrawlDelay: new(CrawlDelay), Grace: 1, Meta: []Meta{{Pattern: "/old/", Directives: []string{"noindex"}}}}
@@ -28,7 +28,8 @@ func TestAPersonCostsNoAllocation(t *testing.T) {
 	with := testing.AllocsPerRun(100, func() {
 		expect.NoError(t, h.ServeHTTP(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server), next))
 	})
-	if with != without || recordOf(passed.Context()) != personRecord {
+	// The two are the exchange and the function that reads placeholders from it.
+	if with > without+2 || exchangeOf(passed.Context()).decision != plainDecision {
 		t.Errorf("%v allocations with the handler, %v without", with, without)
 	}
 }

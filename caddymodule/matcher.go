@@ -13,6 +13,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
@@ -25,7 +26,7 @@ func init() { caddy.RegisterModule(MatchRobot{}) }
 //
 // In CEL expressions it is robot() or robot('ai-training', 'Bytespider').
 type MatchRobot struct {
-	// Categories, catalogue names, "crawlers" or "fetchers". Default: crawlers.
+	// Categories, catalogue names, "crawlers", "fetchers" or "ai". Default: crawlers.
 	Who []string `json:"who,omitempty"`
 
 	catalog *crawler.Catalog
@@ -54,49 +55,21 @@ func (m *MatchRobot) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 
 // Provision checks the names.
 func (m *MatchRobot) Provision(ctx caddy.Context) (err error) {
-	m.catalog, m.who = crawler.Default(), policy.Crawlers
-	for _, c := range configuredClients(ctx) {
-		// A mistake in a client is for its handler to report.
-		if entry, err := c.entry(); err == nil {
-			if catalog, err := m.catalog.With(entry); err == nil {
-				m.catalog = catalog
-			}
-		}
-	}
+	m.catalog, m.who = configOf(ctx).catalog(), policy.Crawlers
 	if len(m.Who) > 0 {
 		m.who, err = policy.ParseWho(m.catalog, m.Who...)
 	}
 	return err
 }
 
-// configuredClients returns the clients of every robots handler in the
-// configuration. Caddy provisions matchers before the handlers beside them,
-// so some are still JSON.
-func configuredClients(ctx caddy.Context) []Client {
-	var clients []Client
-	for _, s := range live.all() {
-		if s.configID == ctx.GetMetricsRegistry() {
-			clients = append(clients, s.config.Clients...)
-		}
-	}
-	for _, module := range ctx.Modules() {
-		if app, ok := module.(*caddyhttp.App); ok {
-			for _, found := range findHandlers(app) {
-				clients = append(clients, found.handler.Clients...)
-			}
-		}
-	}
-	return clients
-}
-
 // MatchWithError reports whether the request's sender is among m's.
 func (m *MatchRobot) MatchWithError(r *http.Request) (bool, error) {
 	// A route that turns robots away must not hide robots.txt from the handler.
-	if ownFetchOf(r.Context()) != nil {
+	if gate.OwnFetchOf(r.Context()) != nil {
 		return false, nil
 	}
-	if rec := recordOf(r.Context()); rec != nil {
-		return m.who.Has(rec.Client), nil
+	if x := exchangeOf(r.Context()); x != nil {
+		return m.who.Has(x.decision.Client), nil
 	}
 	return m.who.Has(m.catalog.Identify(r.UserAgent()).Using(r.Method)), nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
@@ -22,8 +23,8 @@ var metrics = newCollector()
 
 // A collector is all of the module's metrics. No label holds a client's text.
 type collector struct {
-	requests, spared, verifications, fetches, unfiltered *prometheus.CounterVec
-	people, regions, unclosed                            prometheus.Counter
+	requests, observed, spared, verifications, fetches, limits, unfiltered *prometheus.CounterVec
+	people, regions, unclosed                                              prometheus.Counter
 
 	age, shutOut, storeUp *prometheus.Desc
 }
@@ -38,9 +39,11 @@ func newCollector() *collector {
 	}
 	c := &collector{
 		requests:      vec("requests_total", "Requests judged. In observe mode, the action is what would have happened.", "client", "category", "action"),
+		observed:      vec("observed_total", "Those of requests_total that were served all the same, because of observe mode.", "client", "category", "action"),
 		spared:        vec("spared_total", "Refusals that exempt or grace prevented.", "client", "cause"),
 		verifications: vec("verifications_total", "Claims that verify checked.", "client", "outcome"),
 		fetches:       vec("fetches_total", "Attempts to get a robots.txt.", "result"),
+		limits:        vec("limits_reached_total", "Times that a bound cost some protection.", "limit"),
 		unfiltered:    vec("unfiltered_bodies_total", "HTML bodies that could not be filtered, and passed whole.", "reason"),
 		regions:       counter("regions_stripped_total", "Regions removed from pages."),
 		unclosed:      counter("regions_unclosed_total", "Regions with no stop marker, which hid the rest of a page."),
@@ -54,7 +57,10 @@ func newCollector() *collector {
 	for _, result := range source.Results {
 		c.fetches.WithLabelValues(result.String())
 	}
-	for _, reason := range []string{response.ReasonCharset, response.ReasonEncoding, response.ReasonPartial} {
+	for _, limit := range gate.Limits() {
+		c.limits.WithLabelValues(limit.String())
+	}
+	for _, reason := range response.Reasons {
 		c.unfiltered.WithLabelValues(reason)
 	}
 	return c
@@ -68,19 +74,34 @@ func (c *collector) register(registry *prometheus.Registry) error {
 	return nil
 }
 
-func (c *collector) count(d *policy.Decision) {
+func (c *collector) count(d *gate.Decision, observing bool) {
+	if d == plainDecision {
+		c.people.Inc()
+		return
+	}
 	client := "uncatalogued"
-	if d.Client.Entry != nil {
+	switch {
+	case d.Client.Kind() == crawler.Person:
+		client = ""
+	case d.Client.Entry != nil:
 		client = d.Client.Entry.Name
 	}
-	c.requests.WithLabelValues(client, d.Client.Category.String(), d.Action().String()).Inc()
+	category, action := d.Client.Category.String(), d.Action()
+	c.requests.WithLabelValues(client, category, action.String()).Inc()
+	// A label on requests_total would have changed the series that existing queries read.
+	if observing && action != policy.Allow {
+		c.observed.WithLabelValues(client, category, action.String()).Inc()
+	}
 	if d.Cause == policy.Exempt || d.Cause == policy.Grace {
 		c.spared.WithLabelValues(client, d.Cause.String()).Inc()
+	}
+	if outcome := d.Verification(); outcome != "" {
+		c.verifications.WithLabelValues(client, outcome).Inc()
 	}
 }
 
 func (c *collector) counters() []prometheus.Collector {
-	return []prometheus.Collector{c.requests, c.spared, c.verifications, c.fetches, c.unfiltered, c.regions, c.unclosed}
+	return []prometheus.Collector{c.requests, c.observed, c.spared, c.verifications, c.fetches, c.limits, c.unfiltered, c.regions, c.unclosed}
 }
 
 // Describe implements prometheus.Collector.
@@ -98,31 +119,25 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	for _, counter := range c.counters() {
 		counter.Collect(out)
 	}
-	sites := live.all()
 	var oldest time.Duration
-	shutOut := make(map[string]float64)
-	for _, h := range holdings(sites) {
-		if !h.copy.Fetched.IsZero() && time.Since(h.used) < activeWindow {
-			oldest = max(oldest, time.Since(h.copy.Fetched))
-		}
-		for _, name := range h.copy.Review.ShutOut {
-			shutOut[name]++
-		}
+	var shutOut map[string]int
+	if engine := running.Load(); engine != nil {
+		oldest, shutOut = engine.Health(activeWindow)
+		c.collectStore(out, engine.Sites())
 	}
 	out <- prometheus.MustNewConstMetric(c.age, prometheus.GaugeValue, oldest.Seconds())
 	for e := range crawler.Default().Entries() {
 		if e.Major {
-			out <- prometheus.MustNewConstMetric(c.shutOut, prometheus.GaugeValue, shutOut[e.Name], e.Name)
+			out <- prometheus.MustNewConstMetric(c.shutOut, prometheus.GaugeValue, float64(shutOut[e.Name]), e.Name)
 		}
 	}
-	c.collectStore(out, sites)
 }
 
-func (c *collector) collectStore(out chan<- prometheus.Metric, sites []*site) {
+func (c *collector) collectStore(out chan<- prometheus.Metric, sites []*gate.Site) {
 	var worst *store.Redis
 	for _, s := range sites {
-		if s.redis != nil && (worst == nil || worst.Up()) {
-			worst = s.redis
+		if redis, ok := s.Store().(*store.Redis); ok && (worst == nil || worst.Up()) {
+			worst = redis
 		}
 	}
 	if worst == nil {

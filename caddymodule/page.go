@@ -4,6 +4,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 )
 
 // A page is the response.Observer of one response.
@@ -28,5 +29,5 @@ func (p *page) Unfiltered(reason, detail string) {
 }
 
 func (p *page) warn(message string, fields ...zap.Field) {
-	p.log.Warn(message, append([]zap.Field{zap.String("host", shortened(p.host)), zap.String("uri", shortened(p.uri))}, fields...)...)
+	p.log.Warn(message, append([]zap.Field{zap.String("host", gate.ForLog(p.host)), zap.String("uri", gate.ForLog(p.uri))}, fields...)...)
 }

@@ -24,7 +24,7 @@ func TestPlaceholdersAndAccessLog(t *testing.T) {
 	c.get(gooru, "/private/").with("Seen", "Gooru-WebSpider|search|refuse|Disallow: /private/|2|disallowed")
 	c.get(googlebot, "/private/").with("Seen", "Googlebot|search|allow|Disallow: /private/|2|exempt")
 	c.get(browser, "/private/").with("Seen", "|person|allow||0|unbound")
-	c.wantLog(1, "handled request", `"robots":{"client":"Gooru-WebSpider","category":"search","action":"refuse","cause":"disallowed","rule":"Disallow: /private/","line":2}`)
+	c.wantLog(1, "handled request", `"robots":{"client":"Gooru-WebSpider","category":"search","action":"refuse","cause":"disallowed","rule":"Disallow: /private/","line":2,"disallowed":true}`)
 	c.wantLog(1, "handled request", `"robots":{"client":"","category":"person","action":"allow"`)
 	c.wantMetric(`caddy_robots_spared_total{cause="exempt",client="Googlebot"}`, 1)
 }

@@ -1,17 +1,21 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/network"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/response"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 type explainFlags struct{ robots, agent, ip string }
@@ -19,13 +23,15 @@ type explainFlags struct{ robots, agent, ip string }
 func (a *app) explainCommand() *cobra.Command {
 	var flags explainFlags
 	cmd := &cobra.Command{
-		Use:   "explain --robots FILE|URL --agent HEADER|NAME PATH...",
+		Use:   "explain [--robots FILE|URL] --agent HEADER|NAME PATH|URL...",
 		Short: "Says what a client gets for some paths, and why",
 		Long: `Says who a client is, which group of robots.txt binds it, and for each path the
-deciding line, the action and the rewriting. A PATH may be a full URL.
+deciding line, the action and the rewriting. A full URL also chooses the site in
+--config, and its host's robots.txt is fetched unless other rules are given.
 
 Exit status: 0 all allowed, 1 any refused, 2 could not run.`,
-		Example: `  caddy robots explain --robots robots.txt --agent Googlebot / /private/
+		Example: `  caddy robots explain --agent GPTBot https://example.com/page
+  caddy robots explain --robots robots.txt --agent Googlebot / /private/
   caddy robots explain --config Caddyfile --robots https://example.com --agent "FooBot/1.0" /`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.explain(cmd, flags, args) },
 	}
@@ -86,11 +92,11 @@ func (a *app) explain(cmd *cobra.Command, flags explainFlags, paths []string) er
 	if err != nil && flags.ip != "" {
 		return fmt.Errorf("--ip needs an address such as 192.0.2.1, not %q", flags.ip)
 	}
-	site, err := a.site()
+	site, robots, err := a.siteOfURLs(cmd, flags.robots, paths)
 	if err != nil {
 		return err
 	}
-	file, err := requireRules(cmd, site, flags.robots)
+	file, err := requireRules(cmd, site, robots)
 	if err != nil {
 		return err
 	}
@@ -102,13 +108,54 @@ func (a *app) explain(cmd *cobra.Command, flags explainFlags, paths []string) er
 		Features: clientFeatures(p, client), Notes: orEmpty(slices.Concat(notes, file.notes)),
 	}
 	for _, path := range paths {
-		e.Paths = append(e.Paths, answer(p, policy.Request{Client: client, URI: requestURI(path), Addr: addr.Unmap()}, file.rules))
+		e.Paths = append(e.Paths, answer(cmd.Context(), file, gate.Facts{Method: http.MethodGet, URI: requestURI(path), Client: &client, Addr: network.Plain(addr)}))
 	}
 	return a.report(cmd, e, slices.ContainsFunc(e.Paths, func(p pathAnswer) bool { return p.refused() }))
 }
 
-func answer(p *policy.Policy, req policy.Request, rules *matcher.Rules) pathAnswer {
-	d := p.Decide(req, rules)
+// siteOfURLs returns the settings and the robots.txt to judge by.
+// Where the flags leave them open, the full URLs among the paths decide.
+func (a *app) siteOfURLs(cmd *cobra.Command, robots string, paths []string) (Site, string, error) {
+	var origins []url.URL
+	for _, path := range paths {
+		// Only the start is parsed, since the rest may be spelled oddly on purpose.
+		if u, err := url.Parse(originOf(path)); err == nil && u.Host != "" {
+			u.Host = strings.ToLower(u.Host)
+			origins = append(origins, *u)
+		}
+	}
+	site, err := a.site()
+	if len(origins) == 0 {
+		return site, robots, err
+	}
+	first := origins[0]
+	if a.config != "" && a.host == "" {
+		// A config with one site serves for any URL, but one with several must have this host.
+		if chosen, chooseErr := a.load(a.config, first.Host); chooseErr == nil || err != nil {
+			site, err = chosen, chooseErr
+		}
+	}
+	if err != nil || robots != "" || site.hasRules() {
+		return site, robots, err
+	}
+	if slices.ContainsFunc(origins, func(u url.URL) bool { return u.Host != first.Host || u.Scheme != first.Scheme }) {
+		return site, "", usageError(cmd, "the URLs are of different sites, each with its own robots.txt; give one site's at a time")
+	}
+	return site, first.String(), nil
+}
+
+// originOf returns a full URL without its path and query, or "" for a path.
+func originOf(arg string) string {
+	if arg = strings.TrimSpace(arg); !isURL(arg) {
+		return ""
+	}
+	scheme, rest, _ := strings.Cut(arg, "://")
+	return scheme + "://" + rest[:strings.IndexAny(rest+"/", "/?#")]
+}
+
+func answer(ctx context.Context, file robotsFile, facts gate.Facts) pathAnswer {
+	p, d := file.site.Policy(), file.site.Judge(ctx, facts).Decision
+	req := policy.Request{Client: d.Client, URI: facts.URI, Addr: facts.Addr}
 	var rewrite policy.Rewrite
 	if d.Action() == policy.Allow && !identityOf(req.Client).UsageToken {
 		rewrite = p.Rewrite(&d, req.URI)
@@ -122,7 +169,7 @@ func answer(p *policy.Policy, req policy.Request, rules *matcher.Rules) pathAnsw
 	}
 	return pathAnswer{
 		Path: req.URI, outcome: outcomeOf(&d), Cleaned: d.Cleaned, Strip: strip,
-		Tags: directivesOf(rewrite.Tags), Headers: directivesOf(rewrite.Headers), Features: pathFeatures(p, req, &d, rules),
+		Tags: directivesOf(rewrite.Tags), Headers: directivesOf(rewrite.Headers), Features: pathFeatures(p, req, &d, file),
 	}
 }
 

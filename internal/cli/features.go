@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -58,17 +59,20 @@ func verification(e *crawler.Entry) string {
 }
 
 // pathFeatures returns the options that bear on one decision.
-func pathFeatures(p *policy.Policy, req policy.Request, d *policy.Decision, rules *matcher.Rules) []feature {
-	list := []feature{}
-	if !p.Block.Empty() && d.Line() != 0 && d.Line() == lastLine(rules) {
-		list = append(list, feature{"block", fmt.Sprintf("line %d is one that block adds to the published file", d.Line())})
+func pathFeatures(p *policy.Policy, req policy.Request, d *policy.Decision, file robotsFile) []feature {
+	list, rules := []feature{}, file.rules
+	if option := publish.AddedBy(rules, d.Line()); option != "" && p.Edits() {
+		list = append(list, feature{option, fmt.Sprintf("line %d is one that %s adds to the published file", d.Line(), option)})
 	}
 	if isExempt(p, req, rules) {
 		return append(list, feature{"exempt", "the request is judged and counted, but never refused or throttled"})
 	}
 	if p.Grace > 0 && d.Cause == policy.Disallowed {
-		list = append(list, feature{"grace", fmt.Sprintf(
-			"while the line is new, it binds only once the client has fetched robots.txt again, or after %s", p.Grace)})
+		effect := "this client is excepted, so even a new line binds it at once"
+		if p.GetsGrace(d.Client) {
+			effect = "while the line is new, it binds only once the client has fetched robots.txt again, or after " + p.Grace.String()
+		}
+		list = append(list, feature{"grace", effect})
 	}
 	if asked := d.Group.Delay(); asked.Interval > 0 && d.Action() == policy.Allow {
 		list = append(list, feature{"crawl_delay", fmt.Sprintf("line %d asks for %s between requests; %s", asked.Line, asked.Interval, pacing(p, d))})
@@ -90,12 +94,4 @@ func pacing(p *policy.Policy, d *policy.Decision) string {
 		return "this request is spared, since the client's vendor does not apply the line to it"
 	}
 	return fmt.Sprintf("faster than one every %s gets 429, after a short burst", d.Delay.Interval)
-}
-
-// lastLine is where Publish puts the rule of the blocked clients' group.
-func lastLine(rules *matcher.Rules) (number int) {
-	for l := range rules.Lines() {
-		number = l.Number
-	}
-	return number
 }

@@ -58,7 +58,7 @@ func (a *app) lint(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	r := lintResult{Robots: file.name, Rules: file.rules.Len(), Findings: []finding{}, Notes: orEmpty(file.notes)}
-	for _, d := range lint.Check(site.Policy, file.origin) {
+	for _, d := range lint.Check(site.Policy, file.origin, file.rules) {
 		r.Findings = append(r.Findings, finding(d))
 		if !d.Advice {
 			r.Problems++

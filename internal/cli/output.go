@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+	"unicode/utf16"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -39,11 +40,27 @@ func (a *app) report(cmd *cobra.Command, r result, found bool) error {
 	return cmp.Or(a.print(cmd, r), foundIf(found))
 }
 
-func writeJSON(w io.Writer, v any) error {
-	enc := json.NewEncoder(w)
+// writeJSON escapes every character that could drive or confuse a terminal.
+// The encoder alone leaves C1 controls and bidirectional marks as they are.
+func writeJSON[T any](w io.Writer, v T) error {
+	var encoded, safe bytes.Buffer
+	enc := json.NewEncoder(&encoded)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	return enc.Encode(v)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	for _, r := range encoded.String() {
+		if r == '\n' || unicode.IsPrint(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	_, err := safe.WriteTo(w)
+	return err
 }
 
 // A table is the only way to the terminal, so nothing read from a file can drive it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/preview"
-	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 )
 
 type previewFlags struct {
@@ -74,7 +75,7 @@ func (a *app) preview(cmd *cobra.Command, flags previewFlags, args []string) err
 	p := site.Policy
 	client, notes := identify(p, flags.agent)
 	uri := requestURI(cmp.Or(flags.path, in.uri))
-	d := p.Decide(policy.Request{Client: client, URI: uri}, file.rules)
+	d := file.site.Judge(cmd.Context(), gate.Facts{Method: http.MethodGet, URI: uri, Client: &client}).Decision
 	page := preview.Page{Body: in.data, ContentType: contentType(&in), RobotsTags: in.header.Values("X-Robots-Tag")}
 	report, err := preview.Render(page, p.Rewrite(&d, uri), p.Agent(client))
 	if err != nil {

@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 	"net/url"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -18,6 +19,7 @@ const robotsUsage = "Judge by this robots.txt: a `FILE|URL`, or - for standard i
 type robotsFile struct {
 	name   string
 	origin []byte
+	site   *gate.Site     // judges by it
 	rules  *matcher.Rules // as published, and so enforced
 	notes  []string
 }
@@ -34,6 +36,9 @@ func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
 			return robotsFile{}, err
 		}
 		f = robotsFile{name: in.name, origin: in.data}
+		if site.Policy.Edits() {
+			f.origin = publish.Undo(in.data) // a live site's file has our lines already
+		}
 		switch {
 		case source.MeansNoRules(in.status):
 			f.origin, f.notes = nil, []string{in.answer() + ", so the site has no rules of its own."}
@@ -42,12 +47,36 @@ func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
 		case len(in.data) == 0:
 			f.notes = []string{in.name + " is empty, so the site has no rules of its own."}
 		}
-		if site.hasRules() && !bytes.Equal(f.origin, site.Rules) {
+		if site.hasRules() && publish.Parse(f.origin).Layout != publish.Parse(site.Rules).Layout {
 			f.notes = append(f.notes, fmt.Sprintf("The site enforces %q, not %s; leave the latter out to judge by the config.", site.RulesName, f.name))
 		}
 	}
-	f.rules = matcher.Parse(site.Policy.Block.Publish(f.origin))
+	listed, err := readLists(cmd, site.Policy.Block.Lists)
+	if err != nil {
+		return robotsFile{}, err
+	}
+	f.site = gate.Fixed(site.Policy, f.origin, listed...)
+	f.rules = f.site.Rules()
 	return f, nil
+}
+
+// readLists returns the names on a site's block lists.
+func readLists(cmd *cobra.Command, locations []string) (listed []string, err error) {
+	for _, location := range locations {
+		in, err := read(cmd, location)
+		if err != nil {
+			return nil, fmt.Errorf("block list: %w", err)
+		}
+		if in.failed() {
+			return nil, fmt.Errorf("block list: %s", in.answer())
+		}
+		names, err := publish.ParseList(in.data)
+		if err != nil {
+			return nil, fmt.Errorf("block list %s: %w", in.name, err)
+		}
+		listed = append(listed, names...)
+	}
+	return listed, nil
 }
 
 // requireRules is readRules for a command that takes --robots and cannot do without.

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -34,23 +36,27 @@ func (p *Policy) excludedFrom(uri string, rules *matcher.Rules) []Exclusion {
 	return found
 }
 
-// HiddenNoIndex returns a diagnostic for each meta noindex that a major search
-// engine can never read, because robots.txt keeps it from the page.
+// HiddenNoIndex returns a diagnostic for each rule that keeps a major search
+// engine from a page, and so from reading the noindex that "meta" gives it.
 func (p *Policy) HiddenNoIndex(rules *matcher.Rules) []matcher.Diagnostic {
 	var found []matcher.Diagnostic
 	for _, m := range p.Metas {
 		if !m.Directives.NoIndex() {
 			continue
 		}
+		var hiding []matcher.Rule
+		clients := make(map[matcher.Rule][]string)
 		for _, x := range p.excludedFrom(SampleURI(m.Written), rules) {
-			e, _ := p.Catalog.Lookup(x.Client)
-			if !m.HeaderFor.Has(e.Client()) || !addresses(m.Name, x.Client) {
-				continue
+			if e, _ := p.Catalog.Lookup(x.Client); m.HeaderFor.Has(e.Client()) && Addresses(m.Name, e.Client().Agent()) {
+				if clients[x.Rule] = append(clients[x.Rule], x.Client); len(clients[x.Rule]) == 1 {
+					hiding = append(hiding, x.Rule)
+				}
 			}
-			found = append(found, matcher.Diagnostic{Line: x.Rule.Line, Message: fmt.Sprintf(
-				`"%s" keeps %s from seeing the noindex of "meta %s", so those URLs can stay listed; allow them until they have left the index`,
-				x.Rule, x.Client, m.Written)})
-			break
+		}
+		for _, rule := range hiding {
+			found = append(found, matcher.Diagnostic{Line: rule.Line, Message: fmt.Sprintf(
+				`"%s" keeps every crawler of its group (such as %s) from seeing the noindex of "meta %s", so those URLs can stay listed; `+
+					"allow them until they have left the index", rule, strings.Join(clients[rule], ", "), m.Written)})
 		}
 	}
 	return found
@@ -62,7 +68,16 @@ func SampleURI(pattern string) string {
 	return "/" + strings.TrimPrefix(path, "/")
 }
 
-// addresses reports whether a meta name, such as "yandex", speaks to the client.
-func addresses(metaName, client string) bool {
-	return metaName == DefaultMetaName || strings.HasPrefix(strings.ToLower(client), metaName)
+// Addresses reports whether a meta name, such as "yandex", speaks to the agent.
+func Addresses(metaName string, agent matcher.Agent) bool {
+	is := func(own string) bool { return own != "" && strings.EqualFold(own, metaName) }
+	return is(DefaultMetaName) || is(agent.Name) || slices.ContainsFunc(agent.Fallbacks, is)
 }
+
+// browserName matches what people write to keep a browser out. A header that
+// held only such a name would not be a browser's, so the catalogue cannot say.
+var browserName = regexp.MustCompile(
+	`(?i)^(mozilla|opera|msie|dalvik|netscape|firefox|chrome|chromium|safari|edge|internet explorer|applewebkit|gecko|lynx|w3m|e?links)\s*($|[/(*\d])`)
+
+// NamesBrowser reports whether the value of a User-agent line is a browser's name.
+func NamesBrowser(value string) bool { return browserName.MatchString(value) }

@@ -33,17 +33,18 @@ func ParseExemptions(catalog *crawler.Catalog, ignoreCase bool, words ...string)
 		}
 		prefix, ok := network.Parse(word)
 		if !ok {
-			return Exemptions{}, fmt.Errorf("%q is neither a CIDR such as 192.0.2.0/24 nor a pattern, which starts with /", word)
+			return Exemptions{}, &WordError{word, fmt.Errorf("%q is neither a CIDR such as 192.0.2.0/24 nor a pattern, which starts with /", word)}
 		}
 		e.networks = append(e.networks, prefix)
 	}
 	var err error
-	e.who, err = ParseWho(catalog, names...)
+	e.who, err = ParseSpared(catalog, names...)
 	return e, err
 }
 
 func looksLikeNetwork(word string) bool {
-	return strings.ContainsAny(word, ":/") || word != "" && strings.Trim(word, "0123456789.") == ""
+	address, _, _ := strings.Cut(word, "/")
+	return strings.Contains(address, ":") || word != "" && strings.Trim(address, "0123456789.*,-") == ""
 }
 
 func (p *Policy) exempts(req Request, cleaned string) bool {

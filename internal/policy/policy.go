@@ -22,14 +22,16 @@ type Policy struct {
 	TreatAsCrawler Who
 	Exempt         Exemptions
 	Block          Blocklist
+	Disallow       []string // patterns to add to every group of the published file
 
 	Strips []Strip
 	Metas  []Meta
 	Vary   bool
 
-	Verify   bool
-	Grace    time.Duration // 0 is off
-	MaxDelay time.Duration // the cap on Crawl-delay; 0 leaves it unenforced
+	Verify      bool
+	Grace       time.Duration // 0 is off
+	GraceExcept Who
+	MaxDelay    time.Duration // the cap on Crawl-delay; 0 leaves it unenforced
 }
 
 // Default returns the policy of a bare robots directive.
@@ -40,6 +42,12 @@ func Default() *Policy {
 	}
 	return &Policy{Catalog: crawler.Default(), Strips: []Strip{{Families: gooru, For: Crawlers}}}
 }
+
+// Edits reports whether the site adds lines to its robots.txt.
+func (p *Policy) Edits() bool { return !p.Block.Empty() || len(p.Disallow) > 0 }
+
+// GetsGrace reports whether a new restriction spares the client until it has read it.
+func (p *Policy) GetsGrace(c crawler.Client) bool { return p.Grace > 0 && !p.selects(p.GraceExcept, c) }
 
 // Identify returns the sender of a request.
 func (p *Policy) Identify(header, method string) crawler.Client {

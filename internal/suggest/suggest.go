@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,30 @@ func Nearest(word string, valid []string) (string, bool) {
 	for _, v := range valid {
 		if d := levenshtein.ComputeDistance(word, strings.ToLower(v)); d < least && d < len(v) {
 			best, least = v, d
+		}
+	}
+	return best, best != ""
+}
+
+// Slip is Nearest for a word that may be right although it is not among the valid
+// ones. It finds only a slip of the fingers: one wrong letter, two swapped ones,
+// or two wrong ones in a long word.
+func Slip(word string, valid []string) (string, bool) {
+	const longWord = 9
+	if len(word) > maxWord {
+		return "", false
+	}
+	word = strings.ToLower(word)
+	letters := func(s string) []rune { return slices.Sorted(slices.Values([]rune(s))) }
+	best := ""
+	for _, v := range valid {
+		switch known := strings.ToLower(v); levenshtein.ComputeDistance(word, known) {
+		case 0, 1:
+			return v, true
+		case 2:
+			if best == "" && (min(len(word), len(known)) >= longWord || slices.Equal(letters(word), letters(known))) {
+				best = v
+			}
 		}
 	}
 	return best, best != ""

@@ -16,15 +16,17 @@ import (
 const maxRepeats = 5
 
 // Check returns the findings on a site's robots.txt, in the order of its lines.
-func Check(p *policy.Policy, data []byte) []matcher.Diagnostic {
-	published := p.Block.Publish(data)
-	rules := matcher.Parse(published)
-
+// The rules are those that the site publishes for that file.
+func Check(p *policy.Policy, data []byte, rules *matcher.Rules) []matcher.Diagnostic {
+	var encoding []matcher.Diagnostic
+	if !p.Edits() { // or the site publishes the file as UTF-8
+		encoding = checkEncoding(data)
+	}
 	// Publishing drops an HTML page and an overlong tail, which the owner should hear of.
 	bad := matcher.Parse(data).Diagnostics()
 	records := readRecords(rules)
 	found := slices.Concat(
-		checkEncoding(published),
+		encoding,
 		bad,
 		exceptLinesOf(bad, checkNames(p.Catalog, records)),
 		checkDialects(p, rules, records),

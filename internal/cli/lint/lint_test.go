@@ -10,6 +10,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -22,7 +23,7 @@ const (
 // expect checks the findings, each given as its line, its weight and part of its message.
 func expect(t *testing.T, p *policy.Policy, file string, want ...string) {
 	t.Helper()
-	got := Check(p, []byte(file))
+	got := check(p, []byte(file))
 	matches := func(d matcher.Diagnostic, w string) bool {
 		weight := map[bool]string{false: "problem", true: "advice"}[d.Advice]
 		part, ok := strings.CutPrefix(w, fmt.Sprintf("%d %s ", d.Line, weight))
@@ -113,11 +114,15 @@ func TestRealFilesDoNotDrownInAdvice(t *testing.T) {
 	rows := corpus.Rows[row](t, "robots-real.jsonl.gz")
 	p, noisy := policy.Default(), 0
 	for _, r := range rows {
-		if len(slices.DeleteFunc(Check(p, r.Robots), func(d matcher.Diagnostic) bool { return !d.Advice })) > 3 {
+		if len(slices.DeleteFunc(check(p, r.Robots), func(d matcher.Diagnostic) bool { return !d.Advice })) > 3 {
 			noisy++
 		}
 	}
 	if noisy > len(rows)/50 {
 		t.Errorf("%d of %d files get more than three pieces of advice", noisy, len(rows))
 	}
+}
+
+func check(p *policy.Policy, data []byte) []matcher.Diagnostic {
+	return Check(p, data, gate.Fixed(p, data).Rules())
 }

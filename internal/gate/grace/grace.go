@@ -14,123 +14,127 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const (
-	maxEarlier      = 8
-	maxHistoryBytes = 8 << 20
+	maxEarlier = 8
 
 	// retention outlasts the period, so that a server which sees a change late
 	// does not start it again.
 	retention = 7 * 24 * time.Hour
+
+	// longestDeploy is how long rules may be gone before that counts as the owner's choice.
+	longestDeploy = time.Hour
 )
-
-// A History is the file that this process last saw on each host.
-// It outlives configurations, so that a reload can be a change like any other.
-type History struct {
-	last *otter.Cache[source.Key, sighting]
-}
-
-type sighting struct {
-	version   string
-	body      []byte
-	confirmed time.Time
-}
-
-// NewHistory returns an empty History.
-func NewHistory() *History {
-	return &History{otter.Must(&otter.Options[source.Key, sighting]{
-		MaximumWeight: maxHistoryBytes,
-		Weigher:       func(_ source.Key, s sighting) uint32 { return uint32(len(s.body) + 2<<10) },
-	})}
-}
 
 // A replaced is a file that was once published.
 type replaced struct {
 	Version string    `json:"version"`
 	Until   time.Time `json:"until"`
+	// Interim marks a file without rules that stood briefly, as during a deploy.
+	// Few crawlers can have read it, so it spares only those that were seen to.
+	Interim bool `json:"interim,omitempty"`
 }
 
 // A Tracker applies one site's grace period.
 type Tracker struct {
-	Period  time.Duration
-	History *History
-	Files   *source.Files
-	Store   store.Store
+	Period time.Duration
+	Files  *publish.Files
+	Store  store.Store
+	Now    func() time.Time
 }
 
-// Observe notes the file that a host published at the given time.
-// If it differs from the one before, a period begins.
-func (t *Tracker) Observe(ctx context.Context, key source.Key, file *source.File, confirmed time.Time) {
-	seen := sighting{file.Version, file.Body, confirmed}
-	last, known := t.History.last.GetIfPresent(key)
-	changed := known && last.version != seen.version
-	if known && (confirmed.Before(last.confirmed) || !changed && confirmed.Equal(last.confirmed)) {
+// Observe notes that a host publishes the draft, which is made of the given copy.
+// If the file differs from the one before, a period begins.
+func (t *Tracker) Observe(ctx context.Context, key source.Key, h *History, held *source.Copy, draft publish.Draft, version string) {
+	// Requests wait here while a period begins, or they would see no change and no period.
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if held.Fetched.Before(h.confirmed) {
 		return
 	}
-	if changed {
-		// First, or a concurrent request would see no change and no period.
-		t.begin(context.WithoutCancel(ctx), key.Hostname(), last, seen.version)
+	if h.version != "" && h.version != version {
+		h.earlier = t.begin(context.WithoutCancel(ctx), key.Hostname(), h, version)
 	}
-	t.History.last.Set(key.Clone(), seen)
+	h.version, h.draft, h.confirmed, h.period = version, draft, held.Fetched, t.Period
+	h.interim = held.Lapses > 0 && held.Fetched.Sub(held.LapsedAt) < longestDeploy
 }
 
-func (t *Tracker) begin(ctx context.Context, host string, last sighting, version string) {
-	earlier := append(t.running(ctx, host, last.version), replaced{last.version, time.Now()})
+// begin starts the period of a new version, unless another server has, and returns the files before it.
+func (t *Tracker) begin(ctx context.Context, host string, h *History, version string) []replaced {
+	earlier := slices.DeleteFunc(t.running(t.stored(ctx, host, h.version), h.earlier), func(r replaced) bool {
+		return r.Version == version || r.Version == h.version
+	})
+	earlier = append(earlier, replaced{h.version, t.Now(), h.interim})
 	if len(earlier) > maxEarlier {
-		// The oldest is the one that the most crawlers hold.
+		// The oldest stays, since it is the one that the most crawlers hold.
 		earlier = slices.Delete(earlier, 1, 2)
 	}
 	record, _ := json.Marshal(earlier) // strings and times always encode
-	t.Store.Set(ctx, "file:"+last.version, string(last.body), t.Period)
+	t.Store.Set(ctx, "file:"+h.version, string(h.draft.Body()), t.Period)
 
 	key := graceKey(host, version)
 	standing := decode(t.Store.Add(ctx, key, string(record), t.Period+retention))
 	// A record from before we last saw the old file is that of an earlier change.
-	if len(standing) == 0 || standing[len(standing)-1].Until.Before(last.confirmed) {
+	if len(standing) == 0 || standing[len(standing)-1].Until.Before(h.confirmed) {
 		t.Store.Set(ctx, key, string(record), t.Period+retention)
+		return earlier
 	}
+	return standing
 }
 
-// MarkRead notes that a client has fetched the file, which now binds it.
-func (t *Tracker) MarkRead(ctx context.Context, key source.Key, client string, file *source.File) {
-	t.Store.Set(ctx, readKey(key, client), file.Version, t.Period)
+// MarkRead notes that a client has fetched a version of the file, which now binds it.
+func (t *Tracker) MarkRead(ctx context.Context, key source.Key, client, version string) {
+	t.Store.Set(ctx, readKey(key, client), version, t.Period)
 }
 
-// Earlier returns the older files that the client may still hold.
-func (t *Tracker) Earlier(ctx context.Context, key source.Key, client string, current *source.File) []*matcher.Rules {
-	earlier := t.running(ctx, key.Hostname(), current.Version)
+// Earlier returns the files before the given version that the client may still hold.
+func (t *Tracker) Earlier(ctx context.Context, key source.Key, h *History, client, version string) []*matcher.Rules {
+	stored := t.stored(ctx, key.Hostname(), version)
+	earlier := t.running(stored, h.reconcile(version, stored))
 	if len(earlier) == 0 {
 		return nil
 	}
 	read, _ := t.Store.Get(ctx, readKey(key, client))
-	if read == current.Version {
+	if read == version {
 		return nil
 	}
 	held := slices.IndexFunc(earlier, func(r replaced) bool { return r.Version == read })
 	var rules []*matcher.Rules
 	for _, r := range earlier[max(held, 0):] {
+		if r.Interim && r.Version != read {
+			continue
+		}
 		file, ok := t.Files.Version(r.Version, func() ([]byte, bool) {
 			body, ok := t.Store.Get(context.WithoutCancel(ctx), "file:"+r.Version)
 			return []byte(body), ok
 		})
 		if !ok {
-			file = source.Parse(nil) // what it said is lost, so it may have allowed anything
+			file = publish.NoRules // what it said is lost, so it may have allowed anything
 		}
 		rules = append(rules, file.Rules)
 	}
 	return rules
 }
 
-// running returns the files before a version whose periods have not ended, oldest first.
-func (t *Tracker) running(ctx context.Context, host, version string) []replaced {
+// stored returns the store's record of the files before a version, oldest first.
+func (t *Tracker) stored(ctx context.Context, host, version string) []replaced {
 	record, _ := t.Store.Get(ctx, graceKey(host, version))
-	return slices.DeleteFunc(decode(record), func(r replaced) bool { return time.Since(r.Until) >= t.Period })
+	return decode(record)
+}
+
+// running returns the files whose periods have not ended. It goes by the store's
+// record, and by the host's own if the store has forgotten.
+func (t *Tracker) running(stored, own []replaced) []replaced {
+	if len(stored) == 0 {
+		stored = own
+	}
+	now := t.Now()
+	return slices.DeleteFunc(slices.Clone(stored), func(r replaced) bool { return now.Sub(r.Until) >= t.Period })
 }
 
 func decode(record string) []replaced {

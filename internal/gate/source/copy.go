@@ -1,6 +1,5 @@
 // Package source gets robots.txt and keeps it fresh: from a site's own
-// http.Handler, from a file, or from text. Clients choose the Host header,
-// so all that it holds is bounded.
+// http.Handler, from a file, or from text. It reads the clock that it is given.
 package source
 
 import (
@@ -41,67 +40,104 @@ type Answer struct {
 	Body      []byte
 	Redirects []string // the URLs on the same host to which /robots.txt led
 	Reply     Reply
+
+	Skipped   bool   // we did not ask, so the failure is not the origin's
+	Publisher uint64 // the site, if any, that adds its own lines before crawlers get the file
 }
 
 // A Reply is what a client needs in order to be given the origin's failure or redirect.
 type Reply struct {
-	Status     int
+	Status     int // 0 if the origin gave no answer
 	Location   string
 	RetryAfter string
 }
 
-// A Copy is what is known of one robots.txt. It is immutable once shared.
+// A Copy is what is known of one robots.txt. It never changes.
 type Copy struct {
 	Body      []byte
+	Sum       string // a digest of Body
 	Redirects []string
 	Fetched   time.Time // when Body was last confirmed; zero if there is no good copy
 
+	// Lapses counts the answers in a row that had no rules, if one before them had.
+	Lapses   int
+	LapsedAt time.Time // when the first of them came
+
 	// The last attempt.
-	Checked time.Time
-	Loaded  time.Time // of the configuration that made it
-	Result  Result
-	Problem string
-	Reply   Reply
+	Checked      time.Time
+	Loaded       time.Time // of the configuration that made it
+	Result       Result
+	Problem      string
+	Reply        Reply
+	Skipped      bool
+	Publisher    uint64
+	HealthChecks string // those that its failure counted against, if any
 
-	Review Review
-
-	sum string // of Body
+	failures  int // in a row
+	restricts bool
 }
 
-// A Review is what the owner of a Source found in a copy, kept for reporting.
-type Review struct {
-	Version     string // see File.Version
-	Rules       int
-	Diagnostics []matcher.Diagnostic
-	ShutOut     []string // major search engines that may not index the home page
-}
+// IsGood reports whether the origin has ever said what its rules are.
+func (c *Copy) IsGood() bool { return !c.Fetched.IsZero() }
 
 // after returns the copy that follows c, given a fetch that began at the given time.
-func (c Copy) after(a Answer, began, loaded time.Time) *Copy {
-	c.Checked, c.Loaded = began, loaded
-	c.Result, c.Problem, c.Reply = a.Result, a.Problem, a.Reply
-	if a.Result != Failed {
-		c.Body, c.Redirects, c.Fetched, c.sum = a.Body, a.Redirects, began, digest(a.Body)
+func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
+	c.Checked, c.Loaded, c.HealthChecks = began, f.Loaded, ""
+	c.Result, c.Problem, c.Reply, c.Skipped = a.Result, a.Problem, a.Reply, a.Skipped
+	if !a.Skipped {
+		c.Publisher = a.Publisher
+	}
+	if a.Result == Failed {
+		c.Checked = f.Now() // a slow failure must not use up its own back-off
+		c.failures++
+		if !a.Skipped {
+			c.HealthChecks = f.HealthChecks
+		}
+		return &c
+	}
+	restricted := c.restricts
+	if sum := Digest(a.Body); sum != c.Sum {
+		c.Body, c.Sum, c.restricts = a.Body, sum, restricts(a.Body)
+	}
+	c.Redirects, c.Fetched, c.failures = a.Redirects, began, 0
+	switch {
+	case c.restricts:
+		c.Lapses = 0
+	case restricted:
+		c.Lapses, c.LapsedAt = 1, began
+	case c.Lapses > 0:
+		c.Lapses++
 	}
 	return &c
 }
 
-// Sum returns a digest of Body.
-func (c *Copy) Sum() string { return c.sum }
+// restricts reports whether a file asks anything of any crawler.
+func restricts(body []byte) bool {
+	rules := matcher.Parse(body)
+	return rules.Len() > 0 || HasDelay(rules)
+}
 
-// size estimates the memory that the copy holds.
-func (c *Copy) size() int {
+// HasDelay reports whether a file has a Crawl-delay line.
+func HasDelay(rules *matcher.Rules) bool {
+	for l := range rules.Lines() {
+		if l.Key == matcher.CrawlDelay {
+			return true
+		}
+	}
+	return false
+}
+
+// Size estimates the memory that the copy holds, beyond its fixed fields.
+func (c *Copy) Size() int {
 	n := cap(c.Body) + len(c.Problem) + len(c.Reply.Location) + len(c.Reply.RetryAfter)
 	for _, uri := range c.Redirects {
 		n += len(uri)
 	}
-	for _, d := range c.Review.Diagnostics {
-		n += len(d.Message) + 64
-	}
 	return n
 }
 
-func digest(data []byte) string {
+// Digest names some bytes. Stored keys hold its results, so it must not change.
+func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:16])
 }

@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	robotsPath   = "/robots.txt"
 	userAgent    = "caddy-robots"
 	maxRedirects = 5 // RFC 9309, section 2.3.1.2
 
@@ -30,11 +31,15 @@ type Origin struct {
 
 	// Names reports whether the handler has a site for a host by name, not as a catch-all.
 	Names func(host string) bool
+
+	// HealthChecks is empty unless a failed request may make the handler take its
+	// upstream for dead. It then describes the proxies, and changes when they do.
+	HealthChecks string
 }
 
 // Fetch gets the file.
 func (o Origin) Fetch(ctx context.Context) Answer {
-	target := &url.URL{Scheme: o.Key.Scheme(), Host: o.Key.Site(), Path: "/robots.txt"}
+	target := &url.URL{Scheme: o.Key.Scheme(), Host: o.Key.Site(), Path: robotsPath}
 	var first Reply
 	var redirects []string
 	elsewhere := func(why string) Answer {
@@ -42,7 +47,10 @@ func (o Origin) Fetch(ctx context.Context) Answer {
 	}
 	for hops := 0; ; hops++ {
 		rec := o.get(ctx, target)
-		last := Reply{Status: rec.status, Location: rec.header.Get("Location"), RetryAfter: rec.header.Get("Retry-After")}
+		last := rec.reply()
+		if ctx.Err() != nil {
+			return rec.answer(ctx)
+		}
 		if hops == 0 {
 			first = last
 		}
@@ -51,7 +59,7 @@ func (o Origin) Fetch(ctx context.Context) Answer {
 		}
 		if rec.status/100 != 3 {
 			answer := rec.answer(ctx)
-			answer.Redirects, answer.Reply = redirects, last
+			answer.Redirects = redirects
 			return answer
 		}
 		next, err := target.Parse(last.Location)
@@ -64,7 +72,7 @@ func (o Origin) Fetch(ctx context.Context) Answer {
 			return elsewhere("redirects in a loop, or more than five times")
 		}
 		target = next
-		target.Host = strings.ToLower(target.Host)
+		target.Host = CanonicalHost(target.Host)
 		if target.Hostname() == o.Key.Hostname() {
 			redirects = append(redirects, target.RequestURI())
 		}
@@ -80,7 +88,7 @@ func (o Origin) serves(u *url.URL) bool {
 	if port := ":" + u.Port(); port != ":" && port != ":80" && port != ":443" {
 		return strings.HasSuffix(o.Key.Site(), port) || o.LocalAddr != nil && strings.HasSuffix(o.LocalAddr.String(), port)
 	}
-	host := strings.ToLower(u.Hostname())
+	host := CanonicalHost(u.Hostname())
 	return strings.TrimPrefix(host, "www.") == strings.TrimPrefix(o.Key.Hostname(), "www.") || o.Names(host)
 }
 
@@ -88,12 +96,13 @@ func (o Origin) get(ctx context.Context, target *url.URL) *recorder {
 	if o.LocalAddr != nil {
 		ctx = context.WithValue(ctx, http.LocalAddrContextKey, o.LocalAddr)
 	}
+	// Asking for gzip keeps the proxy from decoding it, less forgivingly than crawlers do.
 	req := &http.Request{
 		Method: http.MethodGet, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		URL:        &url.URL{Path: "/" + strings.TrimPrefix(target.Path, "/"), RawPath: target.RawPath, RawQuery: target.RawQuery},
 		RequestURI: target.RequestURI(),
 		Host:       target.Host,
-		Header:     http.Header{"User-Agent": {userAgent}, "Accept": {"*/*"}},
+		Header:     http.Header{"User-Agent": {userAgent}, "Accept": {"*/*"}, "Accept-Encoding": {"gzip"}},
 		Body:       http.NoBody,
 		RemoteAddr: remoteAddr,
 		TLS:        o.TLS,
@@ -104,6 +113,14 @@ func (o Origin) get(ctx context.Context, target *url.URL) *recorder {
 	if o.Key.Forwarded != "" && target.Hostname() == o.Key.Hostname() {
 		req.Host = o.Key.Host
 		req.Header.Set("X-Forwarded-Host", target.Host)
+	}
+	// A crawler would make a new connection for another host, and strict_sni_host
+	// wants the two names to agree. It also guards hosts that ask for a client
+	// certificate, so a redirect may lead to their robots.txt and to nothing else.
+	if o.TLS != nil && (target.Path == robotsPath || target.Hostname() == o.Key.Hostname()) {
+		state := *o.TLS
+		state.ServerName = (&url.URL{Host: req.Host}).Hostname()
+		req.TLS = &state
 	}
 	if req.Host == "" {
 		req.Proto, req.ProtoMinor = "HTTP/1.0", 0 // as the client was, since HTTP/1.1 needs a Host

@@ -90,17 +90,30 @@ func isTransient(status int) bool {
 // MeansNoRules follows RFC 9309, section 2.3.1.3, but for two statuses that only say "not now".
 func MeansNoRules(status int) bool { return status/100 == 4 && !isTransient(status) }
 
-// answer judges a final response (RFC 9309, section 2.3.1).
+func (rec *recorder) reply() Reply {
+	return Reply{Status: rec.status, Location: rec.header.Get("Location"), RetryAfter: rec.header.Get("Retry-After")}
+}
+
 func (rec *recorder) answer(ctx context.Context) Answer {
+	if ctx.Err() != nil {
+		return Answer{Problem: "/robots.txt did not arrive in time"}
+	}
+	a := rec.judge()
+	a.Reply = rec.reply()
+	return a
+}
+
+// judge reads a final response (RFC 9309, section 2.3.1).
+func (rec *recorder) judge() Answer {
 	answered := fmt.Sprintf("/robots.txt answered %d", rec.status)
 	switch {
-	case ctx.Err() != nil:
-		return Answer{Problem: "/robots.txt did not arrive in time"}
+	case rec.status/100 == 3:
+		return Answer{Result: Elsewhere, Problem: answered}
 	case isTransient(rec.status):
 		return Answer{Problem: answered}
 	case rec.status == http.StatusUnauthorized || rec.status == http.StatusForbidden:
 		return Answer{Result: Forbidden, Problem: answered + `; open it to everyone, or give the rules with the "file" option`}
-	case rec.status >= http.StatusMultipleChoices:
+	case MeansNoRules(rec.status):
 		return Answer{Result: Missing}
 	}
 	body, err := rec.decoded()

@@ -11,25 +11,25 @@ const (
 	MaxWait = 2 * time.Second
 	// Timeout is how long a fetch may take.
 	Timeout = 10 * time.Second
+	// Rest is the least time that an origin with health checks is left alone after a failed fetch.
+	Rest = 10 * time.Minute
 
 	expiryInterval = time.Second
 	minBackOff     = time.Second
 	maxBackOff     = time.Minute
 )
 
-// A Source holds one robots.txt and knows when it is due.
-// It is safe for concurrent use.
+// A Source holds one robots.txt and knows when it is due. The zero Source has
+// no copy yet, and is due. It is safe for concurrent use.
 type Source struct {
-	cache *Cache // nil for a file or text
-	key   Key
-
-	mu       sync.Mutex
-	copy     *Copy
-	used     time.Time
-	expires  time.Time // a fetch that begins after this is wanted, from then on
-	failures int
-	flight   *flight
+	mu      sync.Mutex
+	copy    *Copy
+	expires time.Time // a fetch that begins after this is wanted, from then on
+	flight  *flight
 }
+
+// noCopy is what a Source holds before its first fetch.
+var noCopy = new(Copy)
 
 // A flight is a fetch under way.
 type flight struct {
@@ -37,10 +37,11 @@ type flight struct {
 	done  chan struct{}
 }
 
-// Freshness says how long a copy is good for.
-type Freshness struct {
+// A Schedule is one configuration's idea of how long a copy is good for.
+type Schedule struct {
+	Now    func() time.Time
 	MaxAge time.Duration
-	// Loaded is when the asker's configuration was. A copy that an earlier one
+	// Loaded is when the configuration was loaded. A copy that an earlier one
 	// fetched is due, since a reload may have changed the origin.
 	Loaded time.Time
 }
@@ -48,49 +49,63 @@ type Freshness struct {
 // A Fetcher gets a Source's file. A Source keeps none beyond one fetch,
 // so that it can outlive a configuration.
 type Fetcher struct {
-	Loaded time.Time // see Freshness
-	Fetch  func(context.Context) Answer
-	// Review is called after each fetch, and may set next.Review.
-	Review func(previous, next *Copy)
+	Schedule
+	// HealthChecks is the Origin's field of that name.
+	HealthChecks string
+	Fetch        func(ctx context.Context, previous *Copy) Answer
+	// Done is called once the new copy stands, before the requests that wait for it go on.
+	Done func(previous, next *Copy)
 }
 
-// New returns a Source that starts with the given answer, outside any Cache.
-func New(first Answer, f Fetcher) *Source {
-	var none Copy
-	s := &Source{copy: none.after(first, time.Now(), f.Loaded)}
-	f.Review(&none, s.copy)
-	return s
+// Start gives a new Source its first answer.
+func (s *Source) Start(first Answer, f Fetcher) {
+	s.copy = noCopy.after(first, f.Now(), f)
+	f.Done(noCopy, s.copy)
+}
+
+// Held returns the copy, due or not.
+func (s *Source) Held() *Copy {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.held()
+}
+
+func (s *Source) held() *Copy {
+	if s.copy == nil {
+		return noCopy
+	}
+	return s.copy
 }
 
 // Current returns the copy, and whether it is due for a Refresh.
-func (s *Source) Current(f Freshness) (c *Copy, due bool) {
-	now := time.Now()
+func (s *Source) Current(schedule Schedule) (c *Copy, due bool) {
+	now := schedule.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.used = now
-	c = s.copy
-	maxAge := f.MaxAge
-	if s.failures > 0 {
-		maxAge = min(minBackOff<<min(s.failures-1, 10), maxBackOff, max(8*f.MaxAge, minBackOff))
-	}
+	c = s.held()
 	expired := !c.Checked.After(s.expires) && !now.Before(s.expires)
-	return c, expired || c.Loaded.Before(f.Loaded) || now.Sub(c.Checked) > maxAge
+	return c, expired || c.Loaded.Before(schedule.Loaded) || now.Sub(c.Checked) > c.lifetime(schedule.MaxAge)
 }
 
-// Peek returns the copy, and when a request last used it.
-func (s *Source) Peek() (c *Copy, used time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.copy, s.used
+// lifetime returns how long after the last attempt the next one is due.
+func (c *Copy) lifetime(maxAge time.Duration) time.Duration {
+	backOff := func(tries int) time.Duration { return minBackOff << min(tries-1, 20) }
+	switch {
+	case c.failures > 0:
+		return min(backOff(c.failures), maxBackOff, max(8*maxAge, minBackOff))
+	case c.Lapses > 0:
+		// Rules that vanish are most often back when a deploy ends.
+		return min(backOff(c.Lapses), maxAge)
+	}
+	return maxAge
 }
 
 // Expire makes the copy due, as a client's own fetch of the file should.
 // Calls take effect a second apart at the least.
-func (s *Source) Expire() {
-	now := time.Now()
+func (s *Source) Expire(now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	answered := s.copy.Checked.After(s.expires) || s.flight != nil && s.flight.began.After(s.expires)
+	answered := s.held().Checked.After(s.expires) || s.flight != nil && s.flight.began.After(s.expires)
 	if !answered {
 		return // moving it on would let a stream of calls put it off for ever
 	}
@@ -100,55 +115,53 @@ func (s *Source) Expire() {
 }
 
 // Refresh replaces a copy that was due. It starts a fetch unless one has begun
-// since, waits until it ends or has run for the given time, and returns the
-// copy that then stands.
+// since or the origin is resting, waits until that ends or has run for the given
+// time, and returns the copy that then stands.
 func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, patience time.Duration) *Copy {
+	now := f.Now()
 	s.mu.Lock()
-	if s.flight == nil && s.copy == due {
-		s.flight = &flight{began: time.Now(), done: make(chan struct{})}
+	if s.flight == nil && s.held() == due && !due.IsResting(f.HealthChecks, now) {
+		s.flight = &flight{began: now, done: make(chan struct{})}
 		go s.fly(s.flight, due, f)
 	}
 	current := s.flight
 	s.mu.Unlock()
 
-	if current != nil {
-		ctx, cancel := context.WithDeadline(ctx, current.began.Add(patience))
-		defer cancel()
+	if current != nil && patience > 0 {
 		select {
 		case <-current.done:
 		case <-ctx.Done():
+		case <-time.After(patience - now.Sub(current.began)):
 		}
 	}
-	c, _ := s.Peek()
-	return c
+	return s.Held()
+}
+
+// IsResting reports whether the origin must be left alone, because the last fetch
+// failed and counted against the same health checks. Neither a client nor a reload
+// ends the rest, but a change to the proxies does, as that is the remedy.
+func (c *Copy) IsResting(healthChecks string, now time.Time) bool {
+	// A host that keeps failing rests longer, which gives the site's other hosts their turn.
+	return healthChecks != "" && c.HealthChecks == healthChecks && now.Sub(c.Checked) < Rest*time.Duration(min(c.failures, 2))
 }
 
 func (s *Source) fly(current *flight, previous *Copy, f Fetcher) {
-	// No request's context will do: the fetch serves every client.
-	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
-	defer cancel()
-	var answer Answer
-	if s.cache == nil {
-		answer = f.Fetch(ctx)
-	} else {
-		answer = s.cache.admit(ctx, previous, f.Fetch)
-	}
-	next := previous.after(answer, current.began, f.Loaded)
-	if answer.Result == Failed {
-		next.Checked = time.Now() // a slow failure must not use up its own back-off
-	}
-	f.Review(previous, next)
+	// No request's context will do, since the fetch serves every client. It is
+	// cancelled and has no deadline, because a proxy's health checks count a
+	// time-out against the origin, and not a client that has gone.
+	ctx, cancel := context.WithCancel(context.Background())
+	timeout := time.AfterFunc(Timeout, cancel)
+	next := previous.after(f.Fetch(ctx, previous), current.began, f)
+	timeout.Stop()
+	cancel()
 
 	s.mu.Lock()
-	s.copy, s.flight = next, nil
-	if answer.Result == Failed {
-		s.failures++
-	} else {
-		s.failures = 0
-	}
+	s.copy = next
 	s.mu.Unlock()
-	if s.cache != nil {
-		s.cache.reweigh(s)
-	}
+	f.Done(previous, next)
+
+	s.mu.Lock()
+	s.flight = nil
+	s.mu.Unlock()
 	close(current.done)
 }

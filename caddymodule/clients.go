@@ -1,0 +1,62 @@
+package caddymodule
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+// catalogWith returns the built-in catalogue with the clients added or changed.
+func catalogWith(clients []Client) (*crawler.Catalog, error) {
+	if len(clients) == 0 {
+		return crawler.Default(), nil
+	}
+	entries := make([]crawler.Entry, len(clients))
+	seen := make(map[string]bool)
+	for i, c := range clients {
+		if seen[strings.ToLower(c.Name)] {
+			return nil, inOption("client", i, fmt.Errorf("%q is given twice; put its options in one block", c.Name))
+		}
+		seen[strings.ToLower(c.Name)] = true
+		var err error
+		if entries[i], err = c.entry(); err != nil {
+			return nil, inOption("client", i, err)
+		}
+	}
+	catalog, err := crawler.Default().With(entries...)
+	if wrong, ok := errors.AsType[*crawler.EntryError](err); ok {
+		i := slices.IndexFunc(entries, func(e crawler.Entry) bool { return e.Name == wrong.Name })
+		return nil, inOption("client", i, inWord(wrong.Value, err))
+	}
+	return catalog, err
+}
+
+func (c Client) entry() (crawler.Entry, error) {
+	e := crawler.Entry{Name: c.Name, Category: crawler.Other}
+	if builtIn, ok := crawler.Default().Lookup(c.Name); ok {
+		e = *builtIn
+	}
+	e.Match, e.Obeys = orElse(c.Match, e.Match), orElse(c.Obeys, e.Obeys)
+	e.DNS, e.Ranges = orElse(c.DNS, e.DNS), orElse(c.Ranges, e.Ranges)
+	var err error
+	if c.Category != "" {
+		if e.Category, err = crawler.ParseCategory(c.Category); err != nil {
+			return e, inWord(c.Category, err)
+		}
+	}
+	if c.Dialect != "" {
+		e.Dialect, err = matcher.ParseDialect(c.Dialect)
+	}
+	return e, inWord(c.Dialect, err)
+}
+
+func orElse(given, builtIn []string) []string {
+	if len(given) > 0 {
+		return given
+	}
+	return builtIn
+}

@@ -1,0 +1,111 @@
+package caddymodule
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+)
+
+// Clients can cause most messages, so each is logged only so often a minute.
+const (
+	maxLogs     = 200
+	maxPageLogs = 10
+)
+
+// A loadedConfig is what the handlers and matchers of one configuration share.
+// It is worked out once, because a configuration may have thousands of them.
+type loadedConfig struct {
+	at time.Time
+
+	// handlers are all of its robots handlers. They are read while they are still
+	// JSON, since Caddy provisions matchers before the handlers beside them.
+	handlers []foundHandler
+	catalog  func() *crawler.Catalog // knows the clients of all of them
+
+	loggers      sync.Once
+	log, pageLog *zap.Logger // each sampler holds 0.4 MB
+	servers      sync.Map    // from *caddyhttp.Server to *serverTraits
+}
+
+// loadedConfigs holds each configuration until it stops. Caddy gives a
+// configuration no name, but each has a metrics registry of its own.
+var loadedConfigs = struct {
+	sync.Mutex
+	byRegistry map[*prometheus.Registry]*loadedConfig
+}{byRegistry: make(map[*prometheus.Registry]*loadedConfig)}
+
+// configOf returns the configuration that a module is being provisioned for.
+func configOf(ctx caddy.Context) *loadedConfig {
+	all, registry := &loadedConfigs, ctx.GetMetricsRegistry()
+	all.Lock()
+	defer all.Unlock()
+	if c := all.byRegistry[registry]; c != nil {
+		return c
+	}
+	c := &loadedConfig{at: time.Now()}
+	for _, module := range ctx.Modules() {
+		if app, ok := module.(*caddyhttp.App); ok {
+			c.handlers = findHandlers(app)
+		}
+	}
+	c.catalog = sync.OnceValue(c.allClients)
+	all.byRegistry[registry] = c
+	context.AfterFunc(ctx, func() {
+		all.Lock()
+		defer all.Unlock()
+		delete(all.byRegistry, registry)
+	})
+	return c
+}
+
+// startLogging takes the first handler's logger for them all, and warns of those that can never run.
+func (c *loadedConfig) startLogging(ctx caddy.Context) {
+	c.loggers.Do(func() {
+		c.log, c.pageLog = sampled(ctx.Logger(), maxLogs), sampled(ctx.Logger(), maxPageLogs)
+		for _, found := range c.handlers {
+			if found.shadowed {
+				c.log.Warn("a second robots block on one site is ignored, because the first one decides every request; merge the two",
+					zap.Strings("site", found.names()))
+			}
+		}
+	})
+}
+
+func sampled(log *zap.Logger, perMinute int) *zap.Logger {
+	return log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
+		return zapcore.NewSamplerWithOptions(core, time.Minute, perMinute, 0)
+	}))
+}
+
+func (c *loadedConfig) allClients() *crawler.Catalog {
+	var entries []crawler.Entry
+	for _, found := range c.handlers {
+		for _, client := range found.handler.Clients {
+			// A mistake in a client is for its handler to report.
+			if entry, err := client.entry(); err == nil {
+				entries = append(entries, entry)
+			}
+		}
+	}
+	return withAllThatFit(crawler.Default(), entries)
+}
+
+// withAllThatFit adds entries to a catalogue. Those of different sites may clash,
+// and then go in by halves, which lets the later one win.
+func withAllThatFit(catalog *crawler.Catalog, entries []crawler.Entry) *crawler.Catalog {
+	if extended, err := catalog.With(entries...); err == nil {
+		return extended
+	}
+	if half := len(entries) / 2; half > 0 {
+		return withAllThatFit(withAllThatFit(catalog, entries[:half]), entries[half:])
+	}
+	return catalog
+}

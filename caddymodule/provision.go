@@ -1,0 +1,145 @@
+package caddymodule
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"go.uber.org/zap"
+
+	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+)
+
+func init() { caddy.RegisterModule(Handler{}) }
+
+// A site is a provisioned Handler.
+type site struct {
+	*gate.Site
+	policy          *policy.Policy
+	config          *loadedConfig
+	useErrorHandler bool
+
+	pooled          []func() error // releases what was taken from the pool
+	warnedOfCaching sync.Once
+}
+
+// CaddyModule returns the Caddy module information.
+func (Handler) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.handlers.robots", New: func() caddy.Module { return new(Handler) }}
+}
+
+// Provision checks the options and sets the handler up. It uses no network.
+func (h *Handler) Provision(ctx caddy.Context) error {
+	// This comes first, since the admin endpoint serves this registry even if the load fails.
+	if err := metrics.register(ctx.GetMetricsRegistry()); err != nil {
+		return err
+	}
+	p, err := h.compile()
+	if err != nil {
+		return err
+	}
+	s := &site{policy: p, config: configOf(ctx), useErrorHandler: h.UseErrorHandler}
+	h.site = s
+	s.config.startLogging(ctx)
+	engine, err := acquire[pooledEngine](s, engineKey{}, newEngine)
+	if err != nil {
+		return err
+	}
+	opts := gate.Options{
+		Policy: p, Local: h.local(), Refresh: time.Duration(h.Refresh), Loaded: s.config.at, CacheSize: h.CacheSize, Log: s.config.log,
+	}
+	if h.Verify != nil {
+		opts.Resolver, opts.Direct = h.Verify.Resolver, h.Verify.Direct
+	}
+	if p.Verify || len(p.Block.Lists) > 0 {
+		opts.Storage = ctx.Storage()
+	}
+	if h.Store != nil {
+		if opts.Store, err = s.openRedis(ctx, h.Store.Redis, engine.Memory()); err != nil {
+			return fmt.Errorf("store: %w", err)
+		}
+	}
+	if s.Site, err = engine.NewSite(opts); err != nil {
+		return err
+	}
+	h.warnOfIdleOptions()
+	return nil
+}
+
+func (h *Handler) local() gate.Local {
+	return gate.Local{File: withPlaceholders(h.File), Text: h.Rules}
+}
+
+// withPlaceholders fills in the placeholders that need no request, such as {env.NAME}.
+// It leaves text as it is if nothing else would remain, so that an error can show it.
+func withPlaceholders(text string) string {
+	return cmp.Or(caddy.NewReplacer().ReplaceKnown(text, ""), text)
+}
+
+// acquire takes a value from the pool, and has Cleanup release it.
+func acquire[Value caddy.Destructor, Key comparable](s *site, key Key, construct caddy.Constructor) (Value, error) {
+	value, _, err := pool.LoadOrNew(key, construct)
+	if err != nil {
+		return *new(Value), err
+	}
+	s.pooled = append(s.pooled, func() error {
+		_, err := pool.Delete(key)
+		return err
+	})
+	return value.(Value), nil
+}
+
+func (s *site) openRedis(ctx caddy.Context, written string, fallback *store.Memory) (*store.Redis, error) {
+	url := caddy.NewReplacer().ReplaceKnown(written, "")
+	if url == "" {
+		return nil, fmt.Errorf("the Redis URL %s is empty; set it where Caddy runs", written)
+	}
+	redis, err := acquire[pooledRedis](s, redisKey{s.config, url}, func() (caddy.Destructor, error) {
+		r, err := store.NewRedis(url, fallback, ctx.Logger())
+		return pooledRedis{r}, err
+	})
+	return redis.Redis, err
+}
+
+func (h *Handler) warnOfIdleOptions() {
+	p, log := h.site.policy, h.site.config.log
+	for _, c := range h.Clients {
+		if len(c.DNS)+len(c.Ranges) > 0 && !p.Verify {
+			log.Warn(`"dns" and "ranges" do nothing without "verify"`, zap.String("client", c.Name))
+		}
+	}
+	if h.Store != nil && !p.Verify && p.Grace == 0 && p.MaxDelay == 0 {
+		log.Warn(`"store" does nothing without "verify", "crawl_delay" or "grace"`)
+	}
+}
+
+// Cleanup releases what Provision acquired, even if it then failed.
+func (h *Handler) Cleanup() error {
+	s := h.site
+	if s == nil {
+		return nil
+	}
+	if s.Site != nil {
+		s.Close()
+	}
+	var errs []error
+	for _, release := range slices.Backward(s.pooled) {
+		errs = append(errs, release())
+	}
+	s.pooled = nil
+	return errors.Join(errs...)
+}
+
+// Interface guards
+var (
+	_ caddy.Provisioner           = (*Handler)(nil)
+	_ caddy.CleanerUpper          = (*Handler)(nil)
+	_ caddyhttp.MiddlewareHandler = (*Handler)(nil)
+)

@@ -1,0 +1,63 @@
+package gate
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+)
+
+// A Decision is the outcome for one request. The zero Decision lets a person pass.
+type Decision struct {
+	policy.Decision
+
+	checked bool // by verify
+	outcome verify.Outcome
+}
+
+// IsPlain reports whether d is the zero Decision, as that of most requests is.
+func (d *Decision) IsPlain() bool {
+	return d.Cause == policy.Unbound && d.Client.Kind() == crawler.Person
+}
+
+// Verification returns what verify found, or "" if it did not check.
+func (d *Decision) Verification() string {
+	if !d.checked {
+		return ""
+	}
+	return d.outcome.String()
+}
+
+// identity says whose delay budget and whose copy of the file a request counts
+// for. A verified crawler has its own, which no impostor can touch.
+func (d *Decision) identity(f *Facts) string {
+	name := strings.ToLower(d.Name())
+	switch {
+	case d.outcome == verify.Verified:
+		return name + ":verified"
+	case name == "":
+		return fmt.Sprintf("%.8x:unnamed", sha256.Sum256([]byte(f.UserAgent)))
+	}
+	return name + ":claimed"
+}
+
+// MarshalLogObject writes the fields that every log has for a decision.
+func (d *Decision) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	enc.AddString("client", d.Name())
+	enc.AddString("category", d.Client.Category.String())
+	enc.AddString("action", d.Action().String())
+	enc.AddString("cause", d.Cause.String())
+	if line := d.Line(); line != 0 {
+		enc.AddString("rule", d.Rule())
+		enc.AddInt("line", line)
+	}
+	if d.checked {
+		enc.AddString("verification", d.Verification())
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+package gate
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+)
+
+func TestPeopleCauseNoWork(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	s := w.site(withGrace, withDelay)
+	f := s.facts(browser, "/private/")
+	var d Decision
+	if n := testing.AllocsPerRun(100, func() { d = s.Judge(t.Context(), f) }); n != 0 || !d.IsPlain() {
+		t.Errorf("%v allocations, and the decision is %+v", n, d)
+	}
+	w.wantFetches(0)
+}
+
+func TestTheLastGoodCopyOutlivesAnOutageAndAReload(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	s := w.site()
+	s.want(policy.Disallowed, fooBot, "/private/")
+	w.change(answering(503, ""))
+	s.Close()
+	s = w.site()
+	s.want(policy.Disallowed, fooBot, "/private/")
+	s.want(policy.Permitted, fooBot, "other.example/private/")
+	w.wantLog(1, "the last good copy stands")
+	w.wantLog(1, "everyone passes")
+
+	w.change(answering(200, noNews))
+	s.want(policy.Disallowed, fooBot, "/news/")
+	w.wantLog(1, "available again")
+}
+
+func TestEverySpellingOfAHostHasItsCopy(t *testing.T) {
+	for _, usual := range []string{shop, shop + ":8080"} {
+		w := newWorld(t, noPrivate)
+		s := w.site()
+		s.want(policy.Disallowed, fooBot, usual+"/private/")
+		w.change(answering(500, ""))
+		for _, host := range []string{shop, "SHOP.example.", shop + ":80", shop + ".:443", shop + ":", shop + ":08080", shop + ":1234"} {
+			s.want(policy.Disallowed, fooBot, host+"/private/")
+		}
+	}
+}
+
+func TestAnOriginWithHealthChecksIsLeftAlone(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	w.healthChecks = "one proxy"
+	s := w.site(observing)
+	s.want(policy.Disallowed, fooBot, "sound.example/private/")
+	w.handle(func(rw http.ResponseWriter, r *http.Request) {
+		answering(map[bool]int{true: 200, false: 500}[r.Host == "sound.example"], noPrivate)(rw, r)
+	})
+	for i := range 59 {
+		s.want(policy.Permitted, fooBot, "/private/")
+		s.read(fooBot, shop)
+		s.want(policy.Permitted, fooBot, fmt.Sprint(i, ".example/private/"))
+		w.advance(10 * time.Second)
+	}
+	w.wantFetches(2)
+	w.wantLog(1, "separate reverse_proxy")
+	w.wantLimit(limitRest)
+
+	s.want(policy.Disallowed, fooBot, "sound.example/private/")
+	w.wantFetches(3)
+	w.site().want(policy.Permitted, fooBot, "/private/") // a reload is no reason to try again
+	w.wantFetches(3)
+
+	w.publish(noPrivate)
+	w.healthChecks = "a separate proxy too"
+	w.site().want(policy.Disallowed, fooBot, "/private/")
+}
+
+func TestARestingOriginDoesNotMakeRobotsTxtFail(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	w.healthChecks = "one proxy"
+	s := w.site(withBlock("GPTBot"))
+	w.serving = s.Site
+	s.want(policy.Disallowed, fooBot, "/private/")
+	w.change(answering(500, ""))
+	for _, host := range []string{shop, "new.example"} {
+		if status, _ := s.read(fooBot, host); status != 500 {
+			t.Errorf("%s: the origin's own failure became %d", host, status)
+		}
+	}
+	w.publish(noPrivate)
+	for _, host := range []string{shop, "new.example"} {
+		if status, body := s.read(fooBot, host); status != 200 || !strings.HasPrefix(body, noPrivate) || !strings.Contains(body, "GPTBot") {
+			t.Errorf("%s: got %d and %q", host, status, body)
+		}
+	}
+	w.wantFetches(2)
+}
+
+func TestAFullQueueDoesNotMakeRobotsTxtFail(t *testing.T) {
+	w := newWorld(t, "")
+	s := w.site(withBlock("GPTBot"))
+	w.serving = s.Site
+	var begun, readers sync.WaitGroup
+	release := make(chan struct{})
+	w.handle(func(rw http.ResponseWriter, r *http.Request) {
+		if OwnFetchOf(r.Context()) != nil {
+			begun.Done()
+			<-release
+		}
+		answering(200, noPrivate)(rw, r)
+	})
+	begun.Add(source.MaxFetches)
+	for i := range source.MaxFetches {
+		readers.Go(func() { s.read(fooBot, fmt.Sprint(i, ".example")) })
+	}
+	begun.Wait()
+	if status, body := s.read(fooBot, shop); status != 200 || !strings.HasPrefix(body, noPrivate) {
+		t.Errorf("got %d and %q", status, body)
+	}
+	close(release)
+	readers.Wait()
+	w.wantLimit(limitFetches)
+}
+
+func TestABlockBindsTheOtherHandlersOfItsHost(t *testing.T) {
+	for name, tt := range map[string]struct {
+		publisher, sibling []option
+		want               policy.Cause
+	}{
+		"on the origin's file":   {want: policy.Disallowed},
+		"on its own rules":       {publisher: []option{withRules(noNews)}, want: policy.Disallowed},
+		"beside another block":   {sibling: []option{withBlock("CCBot")}, want: policy.Disallowed},
+		"but not if observed":    {publisher: []option{observing}, want: policy.Permitted},
+		"unless both observe":    {publisher: []option{observing}, sibling: []option{observing}, want: policy.Disallowed},
+		"and is added only once": {sibling: []option{withBlock("GPTBot")}, want: policy.Disallowed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, noPrivate)
+			publisher := w.site(append(tt.publisher, withBlock("GPTBot"))...)
+			w.serving = publisher.Site
+			sibling := w.site(tt.sibling...)
+			const blockLine = 6
+			if d := sibling.judge(gptBot, "/"); d.Cause != tt.want || d.Cause == policy.Disallowed && d.Line() != blockLine {
+				t.Errorf("%s: %s", d.Cause, d.Explain())
+			}
+		})
+	}
+}
+
+func TestABlockEndsWithItsHandler(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	w.serving = w.site(withBlock("GPTBot")).Site
+	sibling := w.site()
+	sibling.want(policy.Disallowed, gptBot, "/")
+	w.serving.Close()
+	sibling.want(policy.Permitted, gptBot, "/")
+}
+
+func TestRulesThatAreNotPublishedAreWarnedOf(t *testing.T) {
+	w := newWorld(t, "")
+	w.site(withRules(noPrivate)).want(policy.Disallowed, fooBot, "/private/")
+	expect.Eventually(t, "the warning", func() bool { return w.logs.FilterMessageSnippet("not published").Len() == 1 })
+}
+
+func TestALocalFile(t *testing.T) {
+	w, path := newWorld(t, ""), filepath.Join(t.TempDir(), "robots.txt")
+	if _, err := w.engine.NewSite(Options{Policy: policy.Default(), Log: w.log, Local: Local{File: "none.txt"}}); err == nil ||
+		!strings.Contains(err.Error(), "working directory") {
+		t.Errorf("a missing file: %v", err)
+	}
+	expect.NoError(t, os.WriteFile(path, []byte(noPrivate), 0o600))
+	s := w.site(func(o *Options) { o.Local.File = path })
+	w.serving = s.Site
+	s.want(policy.Disallowed, fooBot, "/private/")
+	expect.NoError(t, os.WriteFile(path, []byte(noNews), 0o600))
+	if _, body := s.read(fooBot, shop); body != noNews {
+		t.Errorf("the file is served as %q", body)
+	}
+	s.want(policy.Disallowed, fooBot, "/news/")
+	w.wantFetches(0)
+}
+
+func TestStarVerdictUsesOnlyTheCopyInHand(t *testing.T) {
+	w := newWorld(t, noPrivate+"User-agent: FooBot\nAllow: /\n")
+	s := w.site()
+	if _, known := s.StarVerdict(s.facts(browser, "/private/")); known {
+		t.Error("there is a verdict without a copy")
+	}
+	w.wantFetches(0)
+	s.want(policy.Permitted, fooBot, "/private/")
+	for uri, want := range map[string]bool{"/private/": false, "//private/": false, "/": true, "/robots.txt": true} {
+		if v, known := s.StarVerdict(s.facts(fooBot, uri)); !known || v.Allowed != want {
+			t.Errorf("%s: got %+v, %v", uri, v, known)
+		}
+	}
+}

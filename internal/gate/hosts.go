@@ -1,0 +1,129 @@
+package gate
+
+import (
+	"iter"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+)
+
+const (
+	// smallHost is the least that a host counts for, which bounds their number too.
+	smallHost = 5_500
+	// settledFor is how long a host that nobody asks for keeps its place from a newcomer.
+	settledFor = 24 * time.Hour
+)
+
+// A host is all that is known of one host, whichever site meets it.
+type host struct {
+	key     source.Key
+	origin  rules
+	history grace.History
+
+	used     atomic.Int64  // when a request last needed it, in Unix nanoseconds
+	local    atomic.Uint64 // the site that holds it to a file or rules of its own, if any
+	gracious atomic.Uint64 // the site that gives its crawlers grace, if any
+}
+
+func (h *host) lastUsed() time.Time { return time.Unix(0, h.used.Load()) }
+
+func (h *host) weight() uint32 {
+	const fixed = 1_000
+	return uint32(max(smallHost, fixed+h.origin.Held().Size()+h.origin.lastReview().Size()))
+}
+
+// hosts holds every host. Clients choose the Host header, so it is bounded, and
+// in such a way that made-up names cannot push out the real ones.
+type hosts struct {
+	// A host is settled if there was room when it came, or if the configuration names it.
+	// No newcomer displaces one that is in use. The visitors compete for a smaller space.
+	settled, visitors *otter.Cache[source.Key, *host]
+
+	room    atomic.Uint64 // for settled hosts, in bytes
+	swept   atomic.Int64  // when idle ones were last dropped, in Unix nanoseconds
+	dropped func()
+}
+
+func newHosts(room uint64, dropped func()) *hosts {
+	newCache := func() *otter.Cache[source.Key, *host] {
+		return otter.Must(&otter.Options[source.Key, *host]{
+			MaximumWeight: room,
+			Weigher:       func(_ source.Key, h *host) uint32 { return h.weight() },
+			OnAtomicDeletion: func(e otter.DeletionEvent[source.Key, *host]) {
+				if e.WasEvicted() {
+					dropped()
+				}
+			},
+		})
+	}
+	hs := &hosts{settled: newCache(), visitors: newCache(), dropped: dropped}
+	hs.resize(room)
+	return hs
+}
+
+func (hs *hosts) resize(room uint64) {
+	hs.room.Store(room)
+	hs.settled.SetMaximum(2 * room) // named hosts, and files that grow, may go past the room
+	hs.visitors.SetMaximum(room / 8)
+}
+
+// find returns a host, or nil if it is not known.
+func (hs *hosts) find(key source.Key) *host {
+	h, ok := hs.settled.GetIfPresent(key)
+	if !ok {
+		h, _ = hs.visitors.GetIfPresent(key)
+	}
+	return h
+}
+
+// get returns the host of a request. A new one has no copy yet.
+func (hs *hosts) get(f *Facts, now time.Time) *host {
+	h := hs.find(f.Host)
+	if h == nil {
+		home := hs.visitors
+		if hs.hasRoom(now) || f.Server.Names(f.Host) {
+			home = hs.settled
+		}
+		key := f.Host.Clone()
+		h, _ = home.SetIfAbsent(key, &host{key: key})
+	}
+	h.used.Store(now.UnixNano())
+	return h
+}
+
+// hasRoom reports whether one more host can settle. If not, it drops the idle ones for next time.
+func (hs *hosts) hasRoom(now time.Time) bool {
+	if hs.settled.WeightedSize() < hs.room.Load() {
+		return true
+	}
+	if last := hs.swept.Load(); now.UnixNano()-last > int64(time.Minute) && hs.swept.CompareAndSwap(last, now.UnixNano()) {
+		for key, h := range hs.settled.All() {
+			if now.Sub(h.lastUsed()) > settledFor {
+				hs.settled.Invalidate(key)
+				hs.dropped()
+			}
+		}
+	}
+	return false
+}
+
+// reweigh accounts for a host's new copy, and lets a visitor settle if there is room by now.
+func (hs *hosts) reweigh(h *host, now time.Time) {
+	if visitor, _ := hs.visitors.GetIfPresent(h.key); visitor == h && hs.hasRoom(now) {
+		hs.settled.SetIfAbsent(h.key, h)
+		hs.visitors.Invalidate(h.key)
+	}
+	for _, home := range [...]*otter.Cache[source.Key, *host]{hs.settled, hs.visitors} {
+		home.ComputeIfPresent(h.key, func(held *host) (*host, otter.ComputeOp) { return held, otter.WriteOp })
+	}
+}
+
+// all returns every host, in no order.
+func (hs *hosts) all() iter.Seq[*host] {
+	return slices.Values(slices.AppendSeq(slices.Collect(hs.settled.Values()), hs.visitors.Values()))
+}

@@ -1,0 +1,158 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
+	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
+	"github.com/caddyrobots/caddy-robots/internal/gate/remote"
+	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
+	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+const defaultRefresh = time.Minute
+
+// Options are what a Site is made of. Policy and Log are required.
+type Options struct {
+	Policy *policy.Policy
+	Local  Local
+
+	Refresh   time.Duration // how old a copy may get; by default a minute
+	Loaded    time.Time     // when the configuration was loaded
+	CacheSize uint64        // the bytes that the site wants the Engine to hold; 0 asks for nothing
+
+	Resolver string // the DNS server for verify
+	Direct   bool   // no proxy stands in front, whatever a request's headers say
+
+	Store   store.Store // by default the Engine's memory
+	Storage remote.Storage
+	Log     *zap.Logger
+}
+
+// Local is a site's own robots.txt, which then serves every host.
+// The zero Local leaves each host its origin's.
+type Local struct {
+	File, Text string
+}
+
+// Name returns the file's path, "rules" for text, or "" for neither.
+func (l Local) Name() string {
+	if l.Text != "" {
+		return "rules"
+	}
+	return l.File
+}
+
+// Read returns the rules, or an error that says where the file was looked for.
+func (l Local) Read() ([]byte, error) {
+	answer := l.answer()
+	if answer.Result != source.Failed {
+		return answer.Body, nil
+	}
+	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(l.File) {
+		answer.Problem += " (a relative path starts at the working directory, " + dir + ")"
+	}
+	return nil, fmt.Errorf("file: %s", answer.Problem)
+}
+
+func (l Local) answer() source.Answer {
+	if l.File != "" {
+		return source.ReadFile(l.File)
+	}
+	return source.Answer{Result: source.Found, Body: []byte(strings.TrimSuffix(l.Text, "\n") + "\n")}
+}
+
+// A Site judges requests by one handler's settings. It is safe for concurrent use.
+type Site struct {
+	policy *policy.Policy
+	fixed  *publish.File // set by Fixed, which leaves all the rest empty
+
+	id       siteID
+	engine   *Engine
+	opts     Options
+	schedule source.Schedule
+
+	local    *rules           // nil when the rules are the origin's
+	editor   *publish.Editor  // nil when it adds no lines
+	grace    *grace.Tracker   // nil when off
+	verifier *verify.Verifier // nil when off
+
+	restUntil atomic.Int64 // when it may fetch for new hosts again, in Unix nanoseconds
+
+	checkedPublishing, warnedOfProxy, warnedOfForgery sync.Once
+}
+
+// NewSite returns a Site that shares the Engine's hosts. It uses no network. Close it after use.
+func (e *Engine) NewSite(opts Options) (*Site, error) {
+	if opts.Store == nil {
+		opts.Store = e.memory
+	}
+	p := opts.Policy
+	s := &Site{
+		policy: p, id: e.lastID.Add(1), engine: e, opts: opts,
+		schedule: source.Schedule{Now: e.now, MaxAge: cmp.Or(opts.Refresh, defaultRefresh), Loaded: opts.Loaded},
+	}
+	s.editor = publish.NewEditor(p, e.lists, remote.Keeper{Storage: opts.Storage, Logger: opts.Log}, s.schedule)
+	if p.Grace > 0 {
+		s.grace = &grace.Tracker{Period: p.Grace, Files: e.files, Store: opts.Store, Now: e.now}
+	}
+	if p.Verify {
+		s.verifier = verify.New(verify.Options{
+			Resolver: opts.Resolver, Store: opts.Store, Lists: e.ranges, Storage: opts.Storage, Logger: opts.Log,
+			Overloaded: e.reporter(limitLookups),
+		})
+	}
+	if opts.Local != (Local{}) {
+		body, err := opts.Local.Read()
+		if err != nil {
+			return nil, err
+		}
+		s.local = new(rules)
+		s.local.Start(source.Answer{Result: source.Found, Body: body}, s.localFetcher())
+	}
+	e.add(s)
+	return s, nil
+}
+
+// Close takes the Site out of its Engine. Requests that are under way may go on using it.
+func (s *Site) Close() { s.engine.remove(s) }
+
+// Fixed returns a Site for the commands. It judges by one file, as the policy
+// would publish it with the given names on its block lists. It remembers and
+// checks nothing, so it gives no grace, throttles nobody and finds no impostor.
+func Fixed(p *policy.Policy, origin []byte, listed ...string) *Site {
+	return &Site{policy: p, fixed: publish.Parse(publish.NewEdit(p, listed).Apply(origin))}
+}
+
+// Rules returns the published rules of a Site that Fixed made.
+func (s *Site) Rules() *matcher.Rules { return s.fixed.Rules }
+
+// Policy returns the Site's settings.
+func (s *Site) Policy() *policy.Policy { return s.policy }
+
+// Store returns the store that the Site uses.
+func (s *Site) Store() store.Store { return s.opts.Store }
+
+const originSource = "origin"
+
+// sourceName returns where the rules come from, for logs and the status.
+func (s *Site) sourceName() string { return cmp.Or(s.opts.Local.Name(), originSource) }
+
+func (s *Site) logFor(host string) *zap.Logger {
+	if host == "" {
+		return s.opts.Log.WithLazy(zap.String("source", s.sourceName()))
+	}
+	return s.opts.Log.WithLazy(zap.String("host", host), zap.String("source", s.sourceName()))
+}
