@@ -63,9 +63,10 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //			match <token or phrase...>
 //			category <category>
 //			obeys <name...>
-//			dialect rfc9309|google|yandex|slurp|classic
+//			dialect rfc9309|google|yandex|seznam|slurp|classic
 //			dns <suffix...>
 //			ranges <cidr or url...>
+//			signs <Signature-Agent URL> [<key directory URL>]
 //		}
 //		use_error_handler
 //		strip off
@@ -80,6 +81,14 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //			replace
 //		}
 //		vary
+//		challenge [<pattern...>] {
+//			strict
+//			remember <duration>
+//			secret <text>
+//			message <text>
+//			button <text>
+//		}
+//		challenge off
 //		verify {
 //			resolver <host:port>
 //			direct
@@ -118,6 +127,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		"strip":             h.readStrip,
 		"meta":              h.readMeta,
 		"vary":              toggle(&h.Vary),
+		"challenge":         h.readChallenge,
 		"verify":            h.readVerify,
 		"crawl_delay":       h.readCrawlDelay,
 		"store":             h.readStore,
@@ -189,9 +199,37 @@ func (h *Handler) readClient(n *caddyfileNode) error {
 		"dialect":  word(&c.Dialect),
 		"dns":      words(&c.DNS),
 		"ranges":   words(&c.Ranges),
+		"signs":    c.readSigns,
 	})
 	h.Clients = append(h.Clients, c)
 	return err
+}
+
+func (c *Client) readSigns(n *caddyfileNode) error {
+	if err := n.want(min(max(len(n.args), 1), 2), "the Signature-Agent URL, and perhaps the key directory's URL"); err != nil {
+		return err
+	}
+	c.Signs = &Signer{Agent: n.args[0]}
+	if len(n.args) == 2 {
+		c.Signs.Directory = n.args[1]
+	}
+	return nil
+}
+
+func (h *Handler) readChallenge(n *caddyfileNode) error {
+	if slices.Equal(n.args, []string{"off"}) {
+		h.Challenge = nil
+		return n.want(1, "")
+	}
+	c := cmp.Or(h.Challenge, new(Challenge))
+	h.Challenge, c.Patterns = c, append(c.Patterns, n.args...)
+	if slices.Contains(n.args, "strict") {
+		return errors.New(`"strict" goes in a block, on a line of its own`)
+	}
+	return n.readBlock(options{
+		"strict": toggle(&c.Strict), "remember": duration(&c.Remember),
+		"secret": word(&c.Secret), "message": word(&c.Message), "button": word(&c.Button),
+	})
 }
 
 func (h *Handler) readStrip(n *caddyfileNode) error {

@@ -40,8 +40,14 @@ func (c Client) entry() (crawler.Entry, error) {
 	if builtIn, ok := crawler.Default().Lookup(c.Name); ok {
 		e = *builtIn
 	}
+	if c.Signs != nil && c.Signs.Agent == "" {
+		return e, errors.New(`"signs" needs the URL that the client sends as Signature-Agent`)
+	}
 	e.Match, e.Obeys = orElse(c.Match, e.Match), orElse(c.Obeys, e.Obeys)
 	e.DNS, e.Ranges = orElse(c.DNS, e.DNS), orElse(c.Ranges, e.Ranges)
+	if c.Signs != nil {
+		e.Signs = crawler.Signer(*c.Signs)
+	}
 	var err error
 	if c.Category != "" {
 		if e.Category, err = crawler.ParseCategory(c.Category); err != nil {

@@ -24,6 +24,7 @@ const (
 	modeEnforce = "enforce"
 	modeObserve = "observe"
 
+	defaultRemember = 30 * 24 * time.Hour
 	minCacheSize    = 16 << 20
 	defaultMaxDelay = 30 * time.Second
 )
@@ -95,6 +96,9 @@ func (h *Handler) compile() (*policy.Policy, error) {
 		}
 	}
 	p.Disallow = h.Disallow
+	if p.Challenge, err = h.Challenge.compile(h.IgnoreCase); err != nil {
+		return nil, inOption("challenge", anyIndex, err)
+	}
 	if len(h.Strip) > 0 {
 		p.Strips = make([]policy.Strip, len(h.Strip))
 	}
@@ -171,6 +175,24 @@ func (h *Handler) compileBlock(catalog *crawler.Catalog) (policy.Blocklist, erro
 	}
 	b.Except, err = policy.ParseSpared(catalog, h.BlockExcept...)
 	return b, err
+}
+
+func (c *Challenge) compile(ignoreCase bool) (*policy.Challenge, error) {
+	if c == nil {
+		return nil, nil
+	}
+	compiled := &policy.Challenge{Strict: c.Strict, Remember: cmp.Or(time.Duration(c.Remember), defaultRemember)}
+	if compiled.Remember < time.Second {
+		return nil, errors.New(`"remember" must be a second or more, or the pass would be gone before the page is asked for`)
+	}
+	for _, text := range c.Patterns {
+		pattern, err := parsePattern(text, ignoreCase)
+		if err != nil {
+			return nil, err
+		}
+		compiled.Patterns = append(compiled.Patterns, pattern)
+	}
+	return compiled, nil
 }
 
 func parsePattern(text string, ignoreCase bool) (matcher.Pattern, error) {

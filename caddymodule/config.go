@@ -21,7 +21,7 @@ import "github.com/caddyserver/caddy/v2"
 // ------------|-------------
 // `{http.robots.client}` | The client's name; empty for a person
 // `{http.robots.category}` | Its category
-// `{http.robots.action}` | allow, refuse or throttle; in observe mode, what would have happened
+// `{http.robots.action}` | allow, refuse, throttle or challenge; in observe mode, what would have happened
 // `{http.robots.rule}` | The deciding line's text
 // `{http.robots.line}` | Its number
 // `{http.robots.cause}` | What settled the action
@@ -88,6 +88,9 @@ type Handler struct {
 	// Add "Vary: User-Agent" to people's HTML too.
 	Vary bool `json:"vary,omitempty"`
 
+	// Ask clients that pass as people to press a button before they get a URL that the * group disallows.
+	Challenge *Challenge `json:"challenge,omitempty"`
+
 	// Check that clients are who they claim to be, and refuse impostors.
 	Verify *Verify `json:"verify,omitempty"`
 
@@ -115,7 +118,7 @@ type Client struct {
 	// Its robots.txt names, in fallback order. Default: the name.
 	Obeys []string `json:"obeys,omitempty"`
 
-	// How it reads robots.txt: "rfc9309" (the default), "google", "yandex", "slurp" or "classic".
+	// How it reads robots.txt: "rfc9309" (the default), "google", "yandex", "seznam", "slurp" or "classic".
 	Dialect string `json:"dialect,omitempty"`
 
 	// For verify: the suffixes of its addresses' reverse DNS names.
@@ -123,6 +126,42 @@ type Client struct {
 
 	// For verify: its networks, as CIDRs or as URLs of range files.
 	Ranges []string `json:"ranges,omitempty"`
+
+	// For verify: how it signs its requests (Web Bot Auth).
+	Signs *Signer `json:"signs,omitempty"`
+}
+
+// Signer is a client's identity in Web Bot Auth.
+type Signer struct {
+	// The URL that it sends in the Signature-Agent header.
+	Agent string `json:"agent"`
+
+	// The URL of its public keys. Default:
+	// /.well-known/http-message-signatures-directory on the agent's host.
+	Directory string `json:"directory,omitempty"`
+}
+
+// Challenge holds scrapers that pose as browsers to robots.txt. They get a page
+// with one button in place of a disallowed URL. A person presses it once, and is remembered.
+type Challenge struct {
+	// Ask only on those disallowed URLs that match one of these. Default: on all of them.
+	Patterns []string `json:"patterns,omitempty"`
+
+	// Also ask after a click inside the site.
+	Strict bool `json:"strict,omitempty"`
+
+	// How long a press is remembered. Default: 30d.
+	Remember caddy.Duration `json:"remember,omitempty"`
+
+	// The text that signs the cookie. It may hold {env.*} and {file.*} placeholders.
+	// Default: a random key, kept in Caddy's storage.
+	Secret string `json:"secret,omitempty"`
+
+	// The sentence above the button.
+	Message string `json:"message,omitempty"`
+
+	// The button's label. Default: "Continue".
+	Button string `json:"button,omitempty"`
 }
 
 // Strip removes marked regions from HTML.

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/response"
 )
@@ -25,7 +26,13 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	if own := gate.OwnFetchOf(ctx); own != nil {
 		return x.serveOwnFetch(w, next, own)
 	}
+	asks := s.policy.Challenge != nil && !s.policy.Observe
+	if asks && ctx.Value(inPlaceKey{}) != nil {
+		x.passUnlogged() // the press was judged, and is what the access log shows
+		return x.respond(w, next)
+	}
 	facts := x.facts()
+	facts.Pressed = asks && challenge.IsPress(r)
 	if d := s.Judge(ctx, facts); !d.IsPlain() {
 		x.decision = new(d)
 	}
@@ -33,6 +40,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 		return x.serveRobotsTxt(w, next, facts)
 	}
 	x.record()
+	if asks {
+		return x.serveChallenge(w, next, &facts)
+	}
 	return x.respond(w, next)
 }
 
@@ -66,7 +76,7 @@ func (s *site) refuse(w http.ResponseWriter, d *policy.Decision) error {
 func (s *site) checkNotCacheable(h http.Header) {
 	if !strings.Contains(h.Get("Cache-Control"), "no-store") {
 		s.warnedOfCaching.Do(func() {
-			s.config.log.Warn("a deferred header directive replaces Cache-Control on refusals, so a shared cache may give them to people; " +
+			s.config.log.Warn("a deferred header directive replaces Cache-Control on refusals and challenges, so a shared cache may give them to people; " +
 				"set it in a header directive of its own, with no defer, - or >")
 		})
 	}

@@ -24,7 +24,7 @@ var metrics = newCollector()
 // A collector is all of the module's metrics. No label holds a client's text.
 type collector struct {
 	requests, observed, spared, verifications, fetches, limits, unfiltered *prometheus.CounterVec
-	people, regions, unclosed                                              prometheus.Counter
+	people, presses, regions, unclosed                                     prometheus.Counter
 
 	age, shutOut, storeUp *prometheus.Desc
 }
@@ -40,11 +40,12 @@ func newCollector() *collector {
 	c := &collector{
 		requests:      vec("requests_total", "Requests judged. In observe mode, the action is what would have happened.", "client", "category", "action"),
 		observed:      vec("observed_total", "Those of requests_total that were served all the same, because of observe mode.", "client", "category", "action"),
-		spared:        vec("spared_total", "Refusals that exempt or grace prevented.", "client", "cause"),
+		spared:        vec("spared_total", "Refusals and challenges that exempt or grace prevented.", "client", "cause"),
 		verifications: vec("verifications_total", "Claims that verify checked.", "client", "outcome"),
 		fetches:       vec("fetches_total", "Attempts to get a robots.txt.", "result"),
 		limits:        vec("limits_reached_total", "Times that a bound cost some protection.", "limit"),
 		unfiltered:    vec("unfiltered_bodies_total", "HTML bodies that could not be filtered, and passed whole.", "reason"),
+		presses:       counter("presses_total", "Presses of the challenge's button."),
 		regions:       counter("regions_stripped_total", "Regions removed from pages."),
 		unclosed:      counter("regions_unclosed_total", "Regions with no stop marker, which hid the rest of a page."),
 
@@ -95,13 +96,16 @@ func (c *collector) count(d *gate.Decision, observing bool) {
 	if d.Cause == policy.Exempt || d.Cause == policy.Grace {
 		c.spared.WithLabelValues(client, d.Cause.String()).Inc()
 	}
+	if d.Cause == policy.Pressed {
+		c.presses.Inc()
+	}
 	if outcome := d.Verification(); outcome != "" {
 		c.verifications.WithLabelValues(client, outcome).Inc()
 	}
 }
 
 func (c *collector) counters() []prometheus.Collector {
-	return []prometheus.Collector{c.requests, c.observed, c.spared, c.verifications, c.fetches, c.limits, c.unfiltered, c.regions, c.unclosed}
+	return []prometheus.Collector{c.requests, c.observed, c.spared, c.verifications, c.fetches, c.limits, c.unfiltered, c.presses, c.regions, c.unclosed}
 }
 
 // Describe implements prometheus.Collector.

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
@@ -25,6 +26,7 @@ type site struct {
 	policy          *policy.Policy
 	config          *loadedConfig
 	useErrorHandler bool
+	page            challenge.Page
 
 	pooled          []func() error // releases what was taken from the pool
 	warnedOfCaching sync.Once
@@ -58,7 +60,13 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if h.Verify != nil {
 		opts.Resolver, opts.Direct = h.Verify.Resolver, h.Verify.Direct
 	}
-	if p.Verify || len(p.Block.Lists) > 0 {
+	if c := h.Challenge; c != nil {
+		s.page = challenge.Page{Message: c.Message, Button: c.Button}
+		if opts.Secret = caddy.NewReplacer().ReplaceKnown(c.Secret, ""); opts.Secret == "" && c.Secret != "" {
+			return fmt.Errorf("challenge: the secret %s is empty; set it where Caddy runs", c.Secret)
+		}
+	}
+	if p.Verify || len(p.Block.Lists) > 0 || h.Challenge != nil && opts.Secret == "" {
 		opts.Storage = ctx.Storage()
 	}
 	if h.Store != nil {
@@ -111,8 +119,8 @@ func (s *site) openRedis(ctx caddy.Context, written string, fallback *store.Memo
 func (h *Handler) warnOfIdleOptions() {
 	p, log := h.site.policy, h.site.config.log
 	for _, c := range h.Clients {
-		if len(c.DNS)+len(c.Ranges) > 0 && !p.Verify {
-			log.Warn(`"dns" and "ranges" do nothing without "verify"`, zap.String("client", c.Name))
+		if (len(c.DNS)+len(c.Ranges) > 0 || c.Signs != nil) && !p.Verify {
+			log.Warn(`"dns", "ranges" and "signs" do nothing without "verify"`, zap.String("client", c.Name))
 		}
 	}
 	if h.Store != nil && !p.Verify && p.Grace == 0 && p.MaxDelay == 0 {

@@ -23,13 +23,24 @@ func exchangeOf(ctx context.Context) *exchange {
 	return x
 }
 
-// record hands the decision to placeholders, the access log and metrics.
-func (x *exchange) record() {
+// passUnlogged is record for a request that this module made, which no log or metric counts.
+func (x *exchange) passUnlogged() {
+	x.announce()
+	caddyhttp.SetVar(x.r.Context(), caddyhttp.LogSkipVar, true)
+}
+
+// announce shows the decision to later handlers, matchers and placeholders.
+func (x *exchange) announce() {
 	ctx := x.r.Context()
 	caddyhttp.SetVar(ctx, exchangeVar, x)
 	ctx.Value(caddy.ReplacerCtxKey).(*caddy.Replacer).Map(x.placeholder)
+}
+
+// record announces the decision, and hands it to the access log and the metrics.
+func (x *exchange) record() {
+	x.announce()
 	if x.server.Logs != nil {
-		ctx.Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields).Add(zap.Object("robots", x))
+		x.r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields).Add(zap.Object("robots", x))
 	}
 	metrics.count(x.decision, x.site.policy.Observe)
 }

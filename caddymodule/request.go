@@ -32,8 +32,16 @@ func (x *exchange) facts() gate.Facts {
 	addr, _ := netip.ParseAddr(text)
 	return gate.Facts{
 		Method: r.Method, URI: x.uri, UserAgent: r.UserAgent(), Header: r.Header, Addr: network.Plain(addr),
-		Host: x.hostKey(), Server: x,
+		Authority: x.authority(), Host: x.hostKey(), Server: x,
 	}
+}
+
+// authority returns the Host that the client sent, to us or to a trusted proxy.
+func (x *exchange) authority() string {
+	if hosts := x.r.Header["X-Forwarded-Host"]; len(hosts) > 0 && x.isFromTrustedProxy() {
+		return hosts[len(hosts)-1] // of several, reverse_proxy passes on the last
+	}
+	return x.r.Host
 }
 
 // hostKey says whose robots.txt binds the request.
@@ -50,10 +58,8 @@ func (x *exchange) hostKey() source.Key {
 	if proto := r.Header["X-Forwarded-Proto"]; len(proto) > 0 {
 		key.HTTPS = strings.HasPrefix(strings.ToLower(proto[len(proto)-1]), "https")
 	}
-	if hosts := r.Header["X-Forwarded-Host"]; len(hosts) > 0 {
-		if host := source.CanonicalHost(hosts[len(hosts)-1]); host != key.Host && httpguts.ValidHostHeader(host) {
-			key.Forwarded = host
-		}
+	if host := source.CanonicalHost(x.authority()); host != key.Host && httpguts.ValidHostHeader(host) {
+		key.Forwarded = host
 	}
 	return key
 }

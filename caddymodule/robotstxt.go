@@ -88,11 +88,9 @@ func passOn(w http.ResponseWriter, answer *source.Answer) error {
 
 // serveOwnFetch lets the gate's own request through, unless the site has the answer.
 func (x *exchange) serveOwnFetch(w http.ResponseWriter, next caddyhttp.Handler, own *gate.OwnFetch) error {
-	ctx := x.r.Context()
-	caddyhttp.SetVar(ctx, exchangeVar, x)
-	caddyhttp.SetVar(ctx, caddyhttp.LogSkipVar, true)
+	x.passUnlogged()
 	// This makes reverse_proxy pass on the scheme and the host that we gave.
-	caddyhttp.SetVar(ctx, caddyhttp.TrustedProxyVarKey, true)
+	caddyhttp.SetVar(x.r.Context(), caddyhttp.TrustedProxyVarKey, true)
 	body, answered := x.site.Answer(own, x.uri)
 	if !answered {
 		return next.ServeHTTP(w, x.r)

@@ -29,7 +29,7 @@ func (a *app) explainCommand() *cobra.Command {
 deciding line, the action and the rewriting. A full URL also chooses the site in
 --config, and its host's robots.txt is fetched unless other rules are given.
 
-Exit status: 0 all allowed, 1 any refused, 2 could not run.`,
+Exit status: 0 all allowed, 1 any refused or challenged, 2 could not run.`,
 		Example: `  caddy robots explain --agent GPTBot https://example.com/page
   caddy robots explain --robots robots.txt --agent Googlebot / /private/
   caddy robots explain --config Caddyfile --robots https://example.com --agent "FooBot/1.0" /`,
@@ -40,6 +40,9 @@ Exit status: 0 all allowed, 1 any refused, 2 could not run.`,
 	cmd.Flags().StringVar(&flags.ip, "ip", "", "The client's `ADDRESS`, so that exempt networks count")
 	return cmd
 }
+
+// navigation is the header of a browser that opens a link from elsewhere, which is when a challenge asks.
+var navigation = http.Header{"Sec-Fetch-Site": {"cross-site"}, "Sec-Fetch-Mode": {"navigate"}}
 
 type explanation struct {
 	Robots   string       `json:"robots"`
@@ -108,7 +111,7 @@ func (a *app) explain(cmd *cobra.Command, flags explainFlags, paths []string) er
 		Features: clientFeatures(p, client), Notes: orEmpty(slices.Concat(notes, file.notes)),
 	}
 	for _, path := range paths {
-		e.Paths = append(e.Paths, answer(cmd.Context(), file, gate.Facts{Method: http.MethodGet, URI: requestURI(path), Client: &client, Addr: network.Plain(addr)}))
+		e.Paths = append(e.Paths, answer(cmd.Context(), file, gate.Facts{Method: http.MethodGet, URI: requestURI(path), Header: navigation, Client: &client, Addr: network.Plain(addr)}))
 	}
 	return a.report(cmd, e, slices.ContainsFunc(e.Paths, func(p pathAnswer) bool { return p.refused() }))
 }

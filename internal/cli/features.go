@@ -26,6 +26,9 @@ func clientFeatures(p *policy.Policy, c crawler.Client) []feature {
 	if p.Observe {
 		list = append(list, feature{"observe", observeEffect})
 	}
+	if p.Challenges(c) {
+		list = append(list, feature{"challenge", challengeEffect(p.Challenge)})
+	}
 	if !p.CanBind(c) {
 		return list
 	}
@@ -41,7 +44,18 @@ func clientFeatures(p *policy.Policy, c crawler.Client) []feature {
 	return list
 }
 
+func challengeEffect(c *policy.Challenge) string {
+	effect := "the answers are for a visitor who opens the URL as a page and has not pressed the button yet"
+	if !c.Strict {
+		effect += "; over HTTPS, a click inside the site is never asked"
+	}
+	return effect
+}
+
 func verification(e *crawler.Entry) string {
+	if e != nil && e.Signs.Agent != "" && len(e.DNS)+len(e.Ranges) == 0 {
+		return "the server knows this client by its signature, whatever its User-Agent header says (not checked here)"
+	}
 	if e == nil || len(e.DNS)+len(e.Ranges) == 0 {
 		return "no addresses are known for this client, so it is taken at its word"
 	}

@@ -15,7 +15,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
+	"github.com/caddyrobots/caddy-robots/internal/gate/signature"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
@@ -41,6 +43,8 @@ type Engine struct {
 	lists    *publish.Lists
 	memory   *store.Memory
 	ranges   *verify.Lists
+	signers  *signature.Directories
+	keyring  challenge.Keyring
 	refusals *refusals
 
 	newest      atomic.Pointer[Site]      // of those that are open
@@ -60,6 +64,7 @@ func NewEngine(now func() time.Time, hooks Hooks) *Engine {
 	e := &Engine{
 		now: now, hooks: hooks, sites: make(map[siteID]*Site), cacheSize: DefaultCacheSize,
 		queue: source.NewQueue(), lists: publish.NewLists(now), ranges: verify.NewLists(), refusals: newRefusals(),
+		signers: signature.NewDirectories(now),
 	}
 	e.hosts = newHosts(DefaultCacheSize/2, e.reporter(limitHosts))
 	e.files = publish.NewFiles(DefaultCacheSize/2, e.reporter(limitParsedFiles))
@@ -69,7 +74,7 @@ func NewEngine(now func() time.Time, hooks Hooks) *Engine {
 
 // Close stops the Engine's background work.
 func (e *Engine) Close() error {
-	return errors.Join(e.memory.Close(), e.ranges.Close(), e.lists.Close())
+	return errors.Join(e.memory.Close(), e.ranges.Close(), e.lists.Close(), e.signers.Close())
 }
 
 // Memory returns the store that sites use by default, and that Redis falls back on.

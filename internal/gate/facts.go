@@ -21,8 +21,11 @@ type Facts struct {
 	// as a command does that is given a catalogue name.
 	Client *crawler.Client
 
-	Host   source.Key
-	Server Server
+	Pressed bool // the request is the press of a challenge's button
+
+	Authority string // the Host as the client sent it, which a signature covers
+	Host      source.Key
+	Server    Server
 }
 
 // A Server is the gate's way to what a request came through.

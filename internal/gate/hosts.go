@@ -28,6 +28,7 @@ type host struct {
 	used     atomic.Int64  // when a request last needed it, in Unix nanoseconds
 	local    atomic.Uint64 // the site that holds it to a file or rules of its own, if any
 	gracious atomic.Uint64 // the site that gives its crawlers grace, if any
+	presses  atomic.Int64  // of the challenge's button
 }
 
 func (h *host) lastUsed() time.Time { return time.Unix(0, h.used.Load()) }

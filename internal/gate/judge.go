@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/caddyrobots/caddy-robots/internal/gate/signature"
+	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -13,43 +15,63 @@ import (
 const burst = 3
 
 // Judge decides what a request gets. It takes each step only if the request needs it.
-func (s *Site) Judge(ctx context.Context, f Facts) (d Decision) {
-	// Identify.
+func (s *Site) Judge(ctx context.Context, f Facts) Decision {
+	d := s.identify(ctx, &f)
+	if s.policy.CanBind(d.Client) {
+		s.judgeRobot(ctx, &f, &d)
+	}
+	// A client that a group names has been judged by it, and is not asked.
+	if s.policy.Challenges(d.Client) && d.Group.Name() == "" && d.Action() == policy.Allow {
+		s.challenge(ctx, &f, &d)
+	}
+	return d
+}
+
+// identify says who is asking. A good signature outranks the User-Agent header.
+func (s *Site) identify(ctx context.Context, f *Facts) (d Decision) {
 	if f.Client != nil {
 		d.Client = *f.Client
-	} else {
-		d.Client = s.policy.Identify(f.UserAgent, f.Method)
-	}
-	if !s.policy.CanBind(d.Client) {
 		return d
 	}
+	if s.signatures != nil {
+		signed := signature.Request{Method: f.Method, Scheme: f.Host.Scheme(), Authority: f.Authority, URI: f.URI, Header: f.Header, Addr: f.Addr}
+		if signer, ok := s.signatures.Check(ctx, signed); ok {
+			d.Client, d.checked, d.outcome = signer.Client(), true, verify.Verified
+			return d
+		}
+	}
+	d.Client = s.policy.Identify(f.UserAgent, f.Method)
+	return d
+}
+
+// judgeRobot holds a client to robots.txt.
+func (s *Site) judgeRobot(ctx context.Context, f *Facts, d *Decision) {
 	if s.policy.IsRobotsTxt(f.URI) {
 		d.Cause = policy.Open // so it need not wait for the rules
-		return d
+		return
 	}
 
 	// Get the published rules.
-	pub := s.published(ctx, &f, d.Client)
+	pub := s.published(ctx, f, d.Client)
 	req := policy.Request{Client: d.Client, URI: f.URI, Addr: f.Addr, Redirects: pub.redirects}
 
 	// Verify, and decide.
-	req.Impostor = s.verify(ctx, &f, &d)
+	req.Impostor = s.verify(ctx, f, d)
 	d.Decision = s.policy.Decide(req, pub.file.Rules)
 	if s.fixed != nil {
-		return d
+		return
 	}
 
 	// Give grace.
-	if req.Earlier = s.earlierFiles(ctx, &f, &d, &pub); len(req.Earlier) > 0 {
+	if req.Earlier = s.earlierFiles(ctx, f, d, &pub); len(req.Earlier) > 0 {
 		d.Decision = s.policy.Decide(req, pub.file.Rules)
 	}
 
 	// Pace.
 	if d.Delay.Interval > 0 {
-		d.Throttle(s.pace(ctx, &f, &d, pub.arrived))
+		d.Throttle(s.pace(ctx, f, d, pub.arrived))
 	}
-	s.record(&f, &d, &pub)
-	return d
+	s.record(f, d, &pub)
 }
 
 // pace spends one request of the client's budget, and returns how early it is, if at all.

@@ -17,6 +17,7 @@ const (
 	limitStore
 	limitLookups
 	limitMatching
+	limitSignatures
 )
 
 var limits = [...]struct{ name, warning string }{
@@ -28,6 +29,7 @@ var limits = [...]struct{ name, warning string }{
 	limitStore:       {"store", `the memory store is full, so it forgets some delay budgets, DNS answers and grace records; "store redis" holds more`},
 	limitLookups:     {"dns_lookups", "too many DNS look-ups are under way; further clients pass unverified"},
 	limitMatching:    {"matching", "a URL was allowed because matching it took too long; robots.txt has too many wildcard rules"},
+	limitSignatures:  {"signatures", "too many bad signatures are arriving, so some signed requests are judged as if they had none"},
 }
 
 // String returns the limit's name in logs and metrics.

@@ -72,10 +72,7 @@ func (s *Site) record(f *Facts, d *Decision, pub *publication) {
 }
 
 func (s *Site) logRefusal(f *Facts, d Decision) (logged bool) {
-	message := "refused"
-	if d.Action() == policy.Throttle {
-		message = "throttled"
-	}
+	message := [...]string{policy.Refuse: "refused", policy.Throttle: "throttled", policy.Ask: "challenged"}[d.Action()]
 	if s.policy.Observe {
 		message = "would have " + message
 	}

@@ -12,9 +12,11 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
 	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/gate/remote"
+	"github.com/caddyrobots/caddy-robots/internal/gate/signature"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
@@ -35,6 +37,7 @@ type Options struct {
 
 	Resolver string // the DNS server for verify
 	Direct   bool   // no proxy stands in front, whatever a request's headers say
+	Secret   string // signs the challenge's passes; by default a key in Storage does
 
 	Store   store.Store // by default the Engine's memory
 	Storage remote.Storage
@@ -84,14 +87,16 @@ type Site struct {
 	opts     Options
 	schedule source.Schedule
 
-	local    *rules           // nil when the rules are the origin's
-	editor   *publish.Editor  // nil when it adds no lines
-	grace    *grace.Tracker   // nil when off
-	verifier *verify.Verifier // nil when off
+	local      *rules             // nil when the rules are the origin's
+	editor     *publish.Editor    // nil when it adds no lines
+	grace      *grace.Tracker     // nil when off
+	verifier   *verify.Verifier   // nil when off
+	signatures *signature.Checker // nil when verify is off
+	key        *challenge.Key     // nil unless the challenge has a secret
 
 	restUntil atomic.Int64 // when it may fetch for new hosts again, in Unix nanoseconds
 
-	checkedPublishing, warnedOfProxy, warnedOfForgery sync.Once
+	checkedPublishing, warnedOfProxy, warnedOfForgery, warnedOfKeys sync.Once
 }
 
 // NewSite returns a Site that shares the Engine's hosts. It uses no network. Close it after use.
@@ -104,7 +109,7 @@ func (e *Engine) NewSite(opts Options) (*Site, error) {
 		policy: p, id: e.lastID.Add(1), engine: e, opts: opts,
 		schedule: source.Schedule{Now: e.now, MaxAge: cmp.Or(opts.Refresh, defaultRefresh), Loaded: opts.Loaded},
 	}
-	s.editor = publish.NewEditor(p, e.lists, remote.Keeper{Storage: opts.Storage, Logger: opts.Log}, s.schedule)
+	s.editor = publish.NewEditor(p, e.lists, s.keeper(), s.schedule)
 	if p.Grace > 0 {
 		s.grace = &grace.Tracker{Period: p.Grace, Files: e.files, Store: opts.Store, Now: e.now}
 	}
@@ -113,6 +118,13 @@ func (e *Engine) NewSite(opts Options) (*Site, error) {
 			Resolver: opts.Resolver, Store: opts.Store, Lists: e.ranges, Storage: opts.Storage, Logger: opts.Log,
 			Overloaded: e.reporter(limitLookups),
 		})
+		s.signatures = signature.New(signature.Options{
+			Catalog: p.Catalog, Directories: e.signers, Storage: opts.Storage, Logger: opts.Log, Now: e.now,
+			Overloaded: e.reporter(limitSignatures),
+		})
+	}
+	if opts.Secret != "" {
+		s.key = challenge.NewKey([]byte(opts.Secret))
 	}
 	if opts.Local != (Local{}) {
 		body, err := opts.Local.Read()
@@ -144,6 +156,10 @@ func (s *Site) Policy() *policy.Policy { return s.policy }
 
 // Store returns the store that the Site uses.
 func (s *Site) Store() store.Store { return s.opts.Store }
+
+func (s *Site) keeper() remote.Keeper {
+	return remote.Keeper{Storage: s.opts.Storage, Logger: s.opts.Log}
+}
 
 const originSource = "origin"
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -33,6 +34,14 @@ type HostStatus struct {
 	Diagnostics []matcher.Diagnostic `json:"diagnostics"`
 	Refusals    []RefusalStatus      `json:"refusals"`
 	Grace       []grace.Period       `json:"grace,omitempty"`
+	Challenges  ChallengeStatus      `json:"challenges,omitzero"`
+}
+
+// A ChallengeStatus counts one host's challenges.
+type ChallengeStatus struct {
+	Asked    int64 `json:"asked"`
+	Pressed  int64 `json:"pressed"`
+	Observed int64 `json:"observed"` // would have been asked, but for observe mode
 }
 
 // A RefusalStatus counts one client's refusals by one line.
@@ -107,7 +116,8 @@ func (e *Engine) Status() Status {
 		row := r.status(e.now())
 		if r.host != nil {
 			row.Host, row.Scheme = r.host.key.Site(), r.host.key.Scheme()
-			row.Refusals = r.refusals(tallies[place{r.source, r.host.key}])
+			row.Refusals, row.Challenges = r.refusals(tallies[place{r.source, r.host.key}])
+			row.Challenges.Pressed = r.host.presses.Load()
 			if e.site(r.host.gracious.Load()) != nil {
 				row.Grace = r.host.history.Running(e.now())
 			}
@@ -134,9 +144,19 @@ func (r hostRules) status(now time.Time) HostStatus {
 	return st
 }
 
-func (r hostRules) refusals(tallies map[tallyKey]*tally) []RefusalStatus {
+func (r hostRules) refusals(tallies map[tallyKey]*tally) ([]RefusalStatus, ChallengeStatus) {
 	review, rows := r.lastReview(), []RefusalStatus{}
+	var challenges ChallengeStatus
 	for key, t := range tallies {
+		// People get challenges too, so those are never listed as refusals.
+		if key.cause == policy.Challenged {
+			if key.observed {
+				challenges.Observed += t.count.Load()
+			} else {
+				challenges.Asked += t.count.Load()
+			}
+			continue
+		}
 		rows = append(rows, RefusalStatus{
 			Client: t.client, Category: t.category, Action: t.action, Cause: key.cause.String(),
 			Line: key.line, Rule: t.rule, Count: t.count.Load(), Observed: key.observed,
@@ -147,7 +167,7 @@ func (r hostRules) refusals(tallies map[tallyKey]*tally) []RefusalStatus {
 	slices.SortFunc(rows, func(a, b RefusalStatus) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Client, b.Client), cmp.Compare(a.Line, b.Line))
 	})
-	return rows
+	return rows, challenges
 }
 
 // Health returns the age of the oldest copy that was used within the given time,

@@ -17,10 +17,11 @@ const (
 	Allow Action = iota
 	Refuse
 	Throttle
+	Ask // to press a button
 )
 
 // String returns the action's name in logs, metrics and placeholders.
-func (a Action) String() string { return [...]string{"allow", "refuse", "throttle"}[a] }
+func (a Action) String() string { return [...]string{"allow", "refuse", "throttle", "challenge"}[a] }
 
 // A Cause is what settled a Decision.
 type Cause uint8
@@ -35,11 +36,16 @@ const (
 	Disallowed              // robots.txt disallows it
 	Impostor                // the client is not who it claims to be
 	TooFast                 // the client is faster than its Crawl-delay
+	Challenged              // the * group disallows it, and the client passes as a person
+	Pressed                 // the request is the press of the button
+	Remembered              // the client has pressed it before
 )
 
 // String returns the cause's name in logs and metrics.
 func (c Cause) String() string {
-	return [...]string{"unbound", "open", "permitted", "exempt", "grace", "disallowed", "impostor", "too-fast"}[c]
+	return [...]string{
+		"unbound", "open", "permitted", "exempt", "grace", "disallowed", "impostor", "too-fast", "challenged", "pressed", "remembered",
+	}[c]
 }
 
 // A Decision is the outcome for one request. The zero Decision is a person's.
@@ -68,6 +74,8 @@ func (d *Decision) Action() Action {
 		return Refuse
 	case TooFast:
 		return Throttle
+	case Challenged:
+		return Ask
 	}
 	return Allow
 }
@@ -116,6 +124,10 @@ func (d *Decision) Explain() string {
 		return "robots.txt binds only robots."
 	case d.Cause == Open:
 		return "This URL is open to everyone."
+	case d.Cause == Challenged:
+		return line() + " disallows this URL for robots, so a client that passes as a person must press a button: " + d.Rule()
+	case d.Cause == Pressed || d.Cause == Remembered:
+		return "The client has pressed the button."
 	case d.Cause == Impostor:
 		return fmt.Sprintf("This request claims to be from %s, but %s.", name, d.evidence)
 	case d.Cause == TooFast:
@@ -134,6 +146,8 @@ func (d *Decision) Explain() string {
 		return fmt.Sprintf("%s sends the same header, and robots.txt allows it this URL.", d.ActsAs)
 	case d.Verdict.Unlisted:
 		return fmt.Sprintf("%s reads the home page even when excluded, and gets it marked noindex, nofollow.", name)
+	case d.Line() != 0 && !d.Verdict.Rule.Allow:
+		return name + " may fetch style sheets and scripts even where they are disallowed."
 	case d.Line() != 0:
 		return fmt.Sprintf("%s allows this URL for %s: %s", line(), name, d.Rule())
 	case d.Group.Name() == "":

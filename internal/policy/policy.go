@@ -28,6 +28,8 @@ type Policy struct {
 	Metas  []Meta
 	Vary   bool
 
+	Challenge *Challenge // nil is off
+
 	Verify      bool
 	Grace       time.Duration // 0 is off
 	GraceExcept Who

@@ -11,8 +11,8 @@ import (
 
 // Roughly what a parsed line takes, with its share of the indexes.
 const (
-	nameBytes = 320
-	ruleBytes = 130
+	nameBytes = 90
+	ruleBytes = 40
 )
 
 // A Draft is what a published file is made of. It is cheap to keep, because it
