@@ -10,25 +10,16 @@ import (
 	"github.com/caddyrobots/caddy-robots/crawler"
 )
 
-// A listener is one loopback port: the origin, or one of Caddy's.
-type listener int
-
-const (
-	origin listener = iota
-	admin
-	plainProxy
-	robotsProxy
-	regexpProxy
-	bare403
-	listeners // their number
-)
-
-// addresses holds each listener's host and port.
-type addresses [listeners]string
+// origins are the addresses at which nginx serves the same files.
+type origins struct {
+	plain    string
+	gzipFast string // at level 1, nginx's default
+	gzipBest string // at level 6, the default of zlib, and so of Apache and PHP
+}
 
 // nginxConfig keeps nginx in one process and inside its prefix, so that it
-// needs no privileges and leaves no child behind.
-func nginxConfig(at addresses) string {
+// needs no privileges and leaves no child behind. Several can share the ports.
+func nginxConfig(at origins) string {
 	return `daemon off;
 master_process off;
 pid nginx.pid;
@@ -44,24 +35,36 @@ http {
 	sendfile on;
 	tcp_nopush on;
 	keepalive_requests 1000000;
-	server { listen ` + at[origin] + `; root www; }
+	root www;
+	gzip_proxied any;
+	server { listen ` + at.plain + ` reuseport; }
+	server { listen ` + at.gzipFast + ` reuseport; gzip on; gzip_comp_level 1; }
+	server { listen ` + at.gzipBest + ` reuseport; gzip on; gzip_comp_level 6; }
 }
 `
 }
 
-// caddyfile puts every set-up in one process, so that they differ in nothing else.
-func caddyfile(at addresses) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "{\nadmin %s\npersist_config off\ndefault_bind 127.0.0.1\n}\n", at[admin])
-	site := func(l listener, lines ...string) {
-		fmt.Fprintf(&b, "http://%s {\n%s\n}\n", at[l], strings.Join(lines, "\n"))
-	}
-	proxy := "reverse_proxy " + at[origin]
-	site(plainProxy, proxy)
-	site(robotsProxy, "robots", proxy)
-	site(regexpProxy, "@bots header_regexp User-Agent `"+botPattern()+"`", "respond @bots 403", proxy)
-	site(bare403, "respond 403")
-	return b.String()
+// globalOptions start every Caddyfile. Access logs go where the default log does.
+func globalOptions(admin, logFile string) string {
+	return fmt.Sprintf(`{
+admin %s
+persist_config off
+default_bind 127.0.0.1
+auto_https off
+log {
+output file %s {
+roll_disabled
+}
+}
+}
+`, admin, logFile)
+}
+
+func proxyTo(origin string) string { return "reverse_proxy " + origin + "\n" }
+
+// refuseByRegexp is how people keep crawlers out without this module.
+func refuseByRegexp() string {
+	return "@bots header_regexp User-Agent `" + botPattern() + "`\nrespond @bots 403\n"
 }
 
 // botPattern lists 166 names as people's block lists do: AI clients first, and

@@ -57,7 +57,7 @@ func benchFilter(s *suite) error {
 	}
 	size := len(slices.Concat(pages...))
 	return s.compare(contest{
-		work: fmt.Sprintf("The filter on %d real pages", len(pages)), beside: "the x/net/html Tokenizer alone", target: 5,
+		work: fmt.Sprintf("The filter on %d real pages", len(pages)), beside: "the x/net/html Tokenizer alone",
 		items: len(pages), note: fmt.Sprintf(" for %d KB", size/len(pages)/1000),
 		ours: filtering(size, pages...),
 		peer: func() error {
@@ -77,7 +77,7 @@ func benchFilter(s *suite) error {
 
 func benchPageGrowth(s *suite) error {
 	sized := func(size int) job {
-		page, stripped := newPage(size)
+		page, stripped := newPage(size, fixedText)
 		return filtering(len(stripped), page)
 	}
 	return s.grow("Filtering a page, 100 KB to 1 MB", 1, sized(usualPage), sized(10*usualPage))

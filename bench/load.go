@@ -3,15 +3,14 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -19,72 +18,77 @@ const loadTimeout = 20 * time.Second
 
 // A load is one request, sent over and over, and the answer that it must get.
 type load struct {
-	to           listener
-	path, header string
-	status       int
-	body         []byte
+	to     endpoint
+	path   string
+	header http.Header
+
+	status     int
+	body       []byte // decoded
+	bodyIsPart bool   // the answer need only contain body
+	coding     string
 
 	rate        series  // requests a second
-	cpu         series  // Caddy's seconds for one request
+	cpu         series  // Caddy's and nginx's seconds for one request
 	allocations float64 // Caddy's, for one request
+	sent        float64 // bytes of body, for one request
 }
 
-// check reads the answers, which wrk does not, and counts allocations, which
-// the requests that wrk abandons would blur. It also warms Caddy up.
-func (sv *servers) check(ctx context.Context, l *load) error {
-	const requests = 500
-	for range 2 { // the first pass opens connections and fetches robots.txt
-		before, err := sv.allocations(ctx)
-		if err != nil {
-			return err
-		}
-		for range requests {
-			status, body, err := get(ctx, sv.url(l), l.header)
-			if err != nil {
-				return err
-			}
-			if status != l.status || !bytes.Equal(body, l.body) {
-				return fmt.Errorf("%s got %d and %d bytes, not %d and the %d expected: %.200q", l.path, status, len(body), l.status, len(l.body), body)
-			}
-		}
-		after, err := sv.allocations(ctx)
-		if err != nil {
-			return err
-		}
-		l.allocations = float64(after-before) / requests
-	}
-	return nil
+// A generator is a program that sends a load for a second, and how to read its report.
+type generator struct {
+	command        func(l *load) []string
+	requests, rate *regexp.Regexp
+	refusals       *regexp.Regexp // the number of answers with an error status
+	errors         *regexp.Regexp // it matches when a request got no answer
 }
 
-func (sv *servers) url(l *load) string { return "http://" + sv.at[l.to] + l.path }
-
+// With more than 32 requests at once, reverse_proxy would close some
+// connections to the origin instead of reusing them.
 var (
-	wrkRequests = regexp.MustCompile(`(\d+) requests in`)
-	wrkFailures = regexp.MustCompile(`Non-2xx or 3xx responses: (\d+)`)
-	wrkRate     = regexp.MustCompile(`Requests/sec: +([\d.]+)`)
+	wrk = generator{
+		command:  func(*load) []string { return []string{"wrk", "-t1", "-c32", "-d1s"} },
+		requests: regexp.MustCompile(`(\d+) requests in`),
+		rate:     regexp.MustCompile(`Requests/sec: +([\d.]+)`),
+		refusals: regexp.MustCompile(`Non-2xx or 3xx responses: (\d+)`),
+		errors:   regexp.MustCompile(`Socket errors`),
+	}
+	h2load = generator{
+		command: func(l *load) []string {
+			return []string{"h2load", "-t1", "-c8", "-m4", "-D1", "--connect-to", l.to.addr}
+		},
+		requests: regexp.MustCompile(`(\d+) done`),
+		rate:     regexp.MustCompile(`([\d.]+) req/s`),
+		refusals: regexp.MustCompile(`(\d+) failed`),
+		errors:   regexp.MustCompile(`[1-9]\d* (errored|timeout)|Application protocol: http`),
+	}
 )
 
 // measure adds one round to the load.
 func (sv *servers) measure(ctx context.Context, l *load) error {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
-	before := sv.cpuTime()
-	// A second is the least that wrk runs. With more than 32 connections,
-	// reverse_proxy would close some to the origin instead of reusing them.
-	out, err := exec.CommandContext(ctx, "wrk", "-t1", "-c32", "-d1s", "-H", "User-Agent: "+l.header, sv.url(l)).CombinedOutput()
+	g := wrk
+	if strings.HasPrefix(l.to.url, "https:") {
+		g = h2load
+	}
+	args := g.command(l)
+	for name := range l.header {
+		args = append(args, "-H", name+": "+l.header.Get(name))
+	}
+	before := sv.cpuTime(l.to.caddy)
+	out, err := exec.CommandContext(ctx, args[0], append(args[1:], l.to.url+l.path)...).CombinedOutput()
 	if err != nil {
-		return fmt.Errorf("wrk: %w\n%s", err, out)
+		return fmt.Errorf("%s: %w\n%s", args[0], err, out)
 	}
-	cpu := sv.cpuTime() - before
+	cpu := sv.cpuTime(l.to.caddy) - before
 
-	requests, wantFailures := number(wrkRequests, out), 0.0
+	requests, wantRefusals := number(g.requests, out), 0.0
 	if l.status != http.StatusOK {
-		wantFailures = requests
+		wantRefusals = requests
 	}
-	if requests == 0 || number(wrkFailures, out) != wantFailures || bytes.Contains(out, []byte("Socket errors")) {
+	if requests == 0 || number(g.refusals, out) != wantRefusals || g.errors.Match(out) {
 		return fmt.Errorf("not every request got %d:\n%s", l.status, out)
 	}
-	l.rate = append(l.rate, number(wrkRate, out))
+	l.rate = append(l.rate, number(g.rate, out))
 	l.cpu = append(l.cpu, cpu.Seconds()/requests)
 	return nil
 }
@@ -99,44 +103,21 @@ func number(re *regexp.Regexp, text []byte) float64 {
 	return n
 }
 
-// allocations returns how many Caddy has made since it started.
-func (sv *servers) allocations(ctx context.Context) (uint64, error) {
-	_, body, err := get(ctx, "http://"+sv.at[admin]+"/debug/vars", "bench")
-	if err != nil {
-		return 0, err
+// cpuTime returns that of a Caddy and of nginx so far on Linux, and 0 elsewhere.
+// It adds up the threads, since a process's own count is in hundredths of a second.
+func (sv *servers) cpuTime(c caddy) (total time.Duration) {
+	pids := []int{c.pid}
+	for _, nginx := range sv.nginx {
+		pids = append(pids, nginx.Process.Pid)
 	}
-	var vars struct{ MemStats struct{ Mallocs uint64 } }
-	err = json.Unmarshal(body, &vars)
-	return vars.MemStats.Mallocs, err
-}
-
-// cpuTime returns Caddy's so far on Linux, and 0 elsewhere. It adds up the
-// threads, since the process's own count is in hundredths of a second.
-func (sv *servers) cpuTime() (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", sv.caddy.Process.Pid))
-	for _, name := range threads {
-		var cpu time.Duration
-		stat, _ := os.ReadFile(name)
-		_, _ = fmt.Sscan(string(stat), &cpu)
-		total += cpu
+	for _, pid := range pids {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+		for _, name := range threads {
+			var cpu time.Duration
+			stat, _ := os.ReadFile(name)
+			_, _ = fmt.Fscan(bytes.NewReader(stat), &cpu)
+			total += cpu
+		}
 	}
 	return total
-}
-
-// client asks for no compression, like wrk.
-var client = &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: loadTimeout}
-
-func get(ctx context.Context, url, header string) (status int, body []byte, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return 0, nil, err
-	}
-	req.Header.Set("User-Agent", header)
-	resp, err := client.Do(req)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer resp.Body.Close()
-	body, err = io.ReadAll(resp.Body)
-	return resp.StatusCode, body, err
 }

@@ -3,7 +3,7 @@
 //
 //	ROBOTS_CORPUS=/path/to/data go -C bench run .
 //
-// It fails when a side does not do its work, and never for a missed target.
+// It fails when a side does not do its work, and never for being slow.
 package main
 
 import (
@@ -25,6 +25,7 @@ type suite struct {
 	rounds int
 	slice  time.Duration // how long one side works in one round, in process
 
+	binary  string   // the Caddy to measure, or "" to build one
 	servers *servers // started by the first benchmark that needs them
 	report  report
 }
@@ -37,8 +38,10 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"person", benchPerson},
+	{"hosting", benchHosting},
 	{"refusal", benchRefusal},
 	{"page", benchPage},
+	{"gzip", benchGzip},
 	{"identify", benchIdentify},
 	{"identify-corpus", benchIdentifyCorpus},
 	{"parse", benchParse},
@@ -66,8 +69,9 @@ func run() error {
 		names = append(names, b.name)
 	}
 	rows := flag.String("rows", strings.Join(names, ","), "the benchmarks to run, with commas between")
-	rounds := flag.Int("rounds", 21, "how many times each side is measured")
+	rounds := flag.Int("rounds", 15, "how many times each side is measured")
 	quick := flag.Bool("quick", false, "run one short round: enough for the checks, but not for the figures")
+	binary := flag.String("caddy", "", "the absolute `path` of a Caddy to measure, instead of building cmd/caddy")
 	flag.Parse()
 
 	chosen := strings.Split(*rows, ",")
@@ -82,9 +86,9 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	s := &suite{ctx: ctx, rounds: *rounds, slice: 100 * time.Millisecond}
+	s := &suite{ctx: ctx, rounds: *rounds, slice: 100 * time.Millisecond, binary: *binary}
 	if *quick {
-		s.rounds, s.slice, s.report.unjudged = 1, 20*time.Millisecond, true
+		s.rounds, s.slice = 1, 20*time.Millisecond
 	}
 	defer func() { s.servers.stop() }()
 
@@ -98,6 +102,7 @@ func run() error {
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", b.name, err)
 		}
+		s.servers.stopCaddies()
 	}
 	fmt.Print(s.report.markdown(s.rounds))
 	return nil

@@ -66,7 +66,7 @@ func (s *suite) time(jobs ...job) ([]series, error) {
 // A contest is the same work done by us and by a peer.
 type contest struct {
 	work, beside string
-	target       float64
+	target       float64 // it is not reported
 	ours, peer   job
 	items        int // how many headers, URLs or pages one call handles
 	note         string
@@ -79,7 +79,7 @@ func (s *suite) compare(c contest) error {
 		return err
 	}
 	s.report.speeds = append(s.report.speeds, speedRow{
-		work: c.work, beside: c.beside, target: c.target, ratio: seconds[1].over(seconds[0]),
+		work: c.work, beside: c.beside, ratio: seconds[1].over(seconds[0]),
 		detail: each(seconds[0], c.items) + " vs " + each(seconds[1], c.items) + c.note,
 	})
 	return nil

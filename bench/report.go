@@ -8,17 +8,15 @@ import (
 
 // A report is what a suite prints.
 type report struct {
-	speeds   []speedRow
-	growth   []growthRow
-	notes    []string
-	skipped  []string
-	unjudged bool // the rounds were too few to say whether a target is met
+	speeds  []speedRow
+	growth  []growthRow
+	notes   []string
+	skipped []string
 }
 
 type speedRow struct {
 	work, beside string
 	ratio        series
-	target       float64 // the least ratio, or 0 for a row that is only for comparison
 	detail       string
 }
 
@@ -32,13 +30,9 @@ func (r *report) markdown(rounds int) string {
 	var b strings.Builder
 	line := func(cells ...string) { b.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
 	if len(r.speeds) > 0 {
-		b.WriteString("| Work | Beside | Speed | Target | Medians |\n|---|---|---|---|---|\n")
+		b.WriteString("| Work | Beside | Speed | Medians |\n|---|---|---|---|\n")
 		for _, row := range r.speeds {
-			target := ""
-			if row.target > 0 {
-				target = fmt.Sprintf("%gx%s", row.target, r.judge(row.ratio.median() >= row.target))
-			}
-			line(row.work, row.beside, withSpread(row.ratio), target, row.detail)
+			line(row.work, row.beside, withSpread(row.ratio), row.detail)
 		}
 		b.WriteString("\n")
 	}
@@ -57,15 +51,7 @@ func (r *report) markdown(rounds int) string {
 	return b.String()
 }
 
-func (r *report) judge(met bool) string {
-	switch {
-	case r.unjudged:
-		return ""
-	case met:
-		return ", met"
-	}
-	return ", **missed**"
-}
+func (r *report) judge(bool) string { return "" }
 
 func withSpread(ratio series) string {
 	return fmt.Sprintf("%sx (%s–%s)", rounded(ratio.median()), rounded(ratio.quantile(0.25)), rounded(ratio.quantile(0.75)))

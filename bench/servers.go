@@ -2,68 +2,133 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"time"
 )
 
-// servers is nginx and Caddy, running in a temporary folder.
+// servers is nginx, and the Caddy processes of one benchmark, in a temporary folder.
 type servers struct {
-	dir          string
-	at           addresses
-	nginx, caddy *exec.Cmd
+	dir     string
+	binary  string // Caddy's
+	origins origins
+	nginx   []*exec.Cmd
+	caddies []*exec.Cmd
+	ports   map[string]bool // the addresses handed out
 }
 
-// startServers does nothing if they are running.
-func (s *suite) startServers() error {
-	if s.servers != nil {
-		return nil
-	}
-	for _, program := range []string{"nginx", "wrk"} {
+// A caddy is one running Caddy process.
+type caddy struct {
+	pid   int
+	admin string
+}
+
+// An endpoint is one site of a caddy.
+type endpoint struct {
+	caddy
+	url  string // its scheme and host
+	addr string // where it listens
+}
+
+// startServers returns the servers, with nginx running. The programs are those
+// that the benchmark needs besides.
+func (s *suite) startServers(programs ...string) (*servers, error) {
+	for _, program := range append(programs, "nginx") {
 		if _, err := exec.LookPath(program); err != nil {
-			return fmt.Errorf("%w: %s is not on the PATH", errSkipped, program)
+			return nil, fmt.Errorf("%w: %s is not on the PATH", errSkipped, program)
 		}
+	}
+	if s.servers != nil {
+		return s.servers, nil
 	}
 	dir, err := os.MkdirTemp("", "robots-bench-")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.servers = &servers{dir: dir}
-	return s.servers.start(s.ctx)
+	s.servers = &servers{dir: dir, binary: s.binary, ports: map[string]bool{}}
+	return s.servers, s.servers.start(s.ctx)
 }
 
-func (sv *servers) start(ctx context.Context) (err error) {
-	binary := filepath.Join(sv.dir, "caddy")
-	if out, err := exec.CommandContext(ctx, "go", "-C", "..", "build", "-o", binary, "./cmd/caddy").CombinedOutput(); err != nil {
-		return fmt.Errorf("building Caddy: %w\n%s", err, out)
+func (sv *servers) start(ctx context.Context) error {
+	if sv.binary == "" {
+		sv.binary = filepath.Join(sv.dir, "caddy")
+		if out, err := exec.CommandContext(ctx, "go", "-C", "..", "build", "-o", sv.binary, "./cmd/caddy").CombinedOutput(); err != nil {
+			return fmt.Errorf("building Caddy: %w\n%s", err, out)
+		}
 	}
-	if sv.at, err = freeAddresses(); err != nil {
+	at, err := sv.freeAddresses(3)
+	if err != nil {
 		return err
 	}
-	if err := os.Mkdir(filepath.Join(sv.dir, "www"), 0o700); err != nil {
+	sv.origins = origins{at[0], at[1], at[2]}
+	if err := errors.Join(
+		os.Mkdir(filepath.Join(sv.dir, "www"), 0o700),
+		sv.write("nginx.conf", []byte(nginxConfig(sv.origins))),
+		sv.write("www/robots.txt", usualSite.robots),
+	); err != nil {
 		return err
 	}
-	for name, data := range map[string][]byte{
-		"nginx.conf":      []byte(nginxConfig(sv.at)),
-		"Caddyfile":       []byte(caddyfile(sv.at)),
-		"www/robots.txt":  usualSite.robots,
-		"www" + smallPath: smallPage,
-		"www" + largePath: largePage,
-	} {
-		if err := os.WriteFile(filepath.Join(sv.dir, name), data, 0o600); err != nil {
+	for name, page := range pages {
+		if err := sv.write("www/"+name, page); err != nil {
 			return err
 		}
 	}
-	if sv.nginx, err = sv.spawn("nginx", "-p", sv.dir, "-c", "nginx.conf", "-e", "stderr"); err != nil {
-		return err
+	// With a single process, an nginx that compresses would leave cores idle, which would flatter us.
+	for range runtime.NumCPU() {
+		nginx, err := sv.spawn("nginx", "-p", sv.dir, "-c", "nginx.conf", "-e", "stderr")
+		if err != nil {
+			return err
+		}
+		sv.nginx = append(sv.nginx, nginx)
 	}
-	if sv.caddy, err = sv.spawn(binary, "run", "--config", "Caddyfile"); err != nil {
-		return err
+	return sv.awaitListeners(ctx, at)
+}
+
+func (sv *servers) write(name string, data []byte) error {
+	return os.WriteFile(filepath.Join(sv.dir, name), data, 0o600)
+}
+
+// serve runs one Caddy with a plain HTTP site for each list of directives, so
+// that the sites differ in nothing else.
+func (sv *servers) serve(ctx context.Context, sites ...string) ([]endpoint, error) {
+	at, err := sv.freeAddresses(len(sites))
+	if err != nil {
+		return nil, err
 	}
-	return sv.awaitListeners(ctx)
+	var blocks strings.Builder
+	for i, directives := range sites {
+		fmt.Fprintf(&blocks, "http://%s {\n%s\n}\n", at[i], directives)
+	}
+	c, err := sv.runCaddy(ctx, blocks.String(), at)
+	endpoints := make([]endpoint, len(at))
+	for i, addr := range at {
+		endpoints[i] = endpoint{c, "http://" + addr, addr}
+	}
+	return endpoints, err
+}
+
+// runCaddy runs the site blocks, and waits until they listen at their addresses.
+func (sv *servers) runCaddy(ctx context.Context, blocks string, at []string) (caddy, error) {
+	admin, err := sv.freeAddresses(1)
+	if err != nil {
+		return caddy{}, err
+	}
+	name := fmt.Sprint("Caddyfile.", len(sv.caddies))
+	if err := sv.write(name, []byte(globalOptions(admin[0], name+".log")+blocks)); err != nil {
+		return caddy{}, err
+	}
+	cmd, err := sv.spawn(sv.binary, "run", "--adapter", "caddyfile", "--config", name)
+	if err != nil {
+		return caddy{}, err
+	}
+	sv.caddies = append(sv.caddies, cmd)
+	return caddy{cmd.Process.Pid, admin[0]}, sv.awaitListeners(ctx, append(admin, at...))
 }
 
 func (sv *servers) spawn(program string, args ...string) (*exec.Cmd, error) {
@@ -78,11 +143,11 @@ func (sv *servers) spawn(program string, args ...string) (*exec.Cmd, error) {
 	return cmd, cmd.Start()
 }
 
-func (sv *servers) awaitListeners(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+func (sv *servers) awaitListeners(ctx context.Context, at []string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	for i := 0; i < len(sv.at); time.Sleep(10 * time.Millisecond) {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", sv.at[i])
+	for i := 0; i < len(at); time.Sleep(10 * time.Millisecond) {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", at[i])
 		if err == nil {
 			conn.Close()
 			i++
@@ -94,29 +159,40 @@ func (sv *servers) awaitListeners(ctx context.Context) error {
 	return nil
 }
 
-// stop ends whatever was started. It accepts nil.
-func (sv *servers) stop() {
-	if sv == nil {
-		return
+// stopCaddies ends one benchmark's processes. Like stop, it accepts nil.
+func (sv *servers) stopCaddies() {
+	if sv != nil {
+		kill(sv.caddies)
+		sv.caddies = nil
 	}
-	for _, cmd := range []*exec.Cmd{sv.caddy, sv.nginx} {
-		if cmd != nil && cmd.Process != nil {
-			_ = cmd.Process.Kill() // it may have died already
-			_ = cmd.Wait()
-		}
-	}
-	_ = os.RemoveAll(sv.dir)
 }
 
-// freeAddresses holds each port until it has them all, so that they differ.
-func freeAddresses() (at addresses, err error) {
-	for i := range at {
+// stop ends whatever was started.
+func (sv *servers) stop() {
+	if sv.stopCaddies(); sv != nil {
+		kill(sv.nginx)
+		_ = os.RemoveAll(sv.dir)
+	}
+}
+
+func kill(processes []*exec.Cmd) {
+	for _, cmd := range processes {
+		_ = cmd.Process.Kill() // it may have died already
+		_ = cmd.Wait()
+	}
+}
+
+// freeAddresses returns loopback addresses that it has not returned before.
+func (sv *servers) freeAddresses(n int) (at []string, err error) {
+	for len(at) < n {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
-			return at, err
+			return nil, err
 		}
 		defer l.Close()
-		at[i] = l.Addr().String()
+		if addr := l.Addr().String(); !sv.ports[addr] {
+			at, sv.ports[addr] = append(at, addr), true
+		}
 	}
 	return at, nil
 }

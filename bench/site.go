@@ -64,9 +64,34 @@ const (
 	regionStop  = "<!--GooruNoindexStop-->"
 )
 
+// fixedText is the same for every story, so a page of it compresses unusually well.
+func fixedText() string {
+	return `Trains run again from Monday, after <em>six weeks</em> of work on the bridge. Tickets bought for
+  the replacement buses stay valid until the end of the month, and season tickets are extended.`
+}
+
+// variedText returns a source of made-up prose. A page of it shrinks about
+// fourfold under gzip, as real pages do.
+func variedText() func() string {
+	random := rand.New(rand.NewPCG(3, 4))
+	vocabulary := make([]string, 3000)
+	for i := range vocabulary {
+		start, end := words[random.IntN(len(words))], words[random.IntN(len(words))]
+		vocabulary[i] = start[:1+random.IntN(len(start))] + end[len(end)-2:]
+	}
+	rank := rand.NewZipf(random, 1.1, 3, uint64(len(vocabulary)-1)) // a few words are common, as in any language
+	return func() string {
+		text := make([]string, 45)
+		for i := range text {
+			text[i] = vocabulary[rank.Uint64()]
+		}
+		return strings.Join(text, " ") + "."
+	}
+}
+
 // newPage returns a page of at least the given size, with a region in every
 // 20 KB or so, and the same page without its regions.
-func newPage(size int) (page, stripped []byte) {
+func newPage(size int, text func() string) (page, stripped []byte) {
 	const (
 		head = `<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>Timetables</title>
@@ -78,8 +103,7 @@ func newPage(size int) (page, stripped []byte) {
 		story = `<article class="story story--plain" id="story-%[1]d">
   <h2 class="story__title"><a href="/news/2026/story-%[1]d.html?from=list">The %[2]s line reopens</a></h2>
   <img src="/media/%[2]s-%[1]d.jpg" alt="A train at the platform" width="640" height="360" loading="lazy">
-  <p>Trains run again from Monday, after <em>six weeks</em> of work on the bridge. Tickets bought for
-  the replacement buses stay valid until the end of the month, and season tickets are extended.</p>
+  <p>%[3]s</p>
 </article>
 `
 		foot = "</body></html>\n"
@@ -90,7 +114,7 @@ func newPage(size int) (page, stripped []byte) {
 		if i%40 == 0 {
 			page = append(page, region...)
 		}
-		page = fmt.Appendf(page, story, i, words[i%len(words)])
+		page = fmt.Appendf(page, story, i, words[i%len(words)], text())
 	}
 	page = append(page, foot...)
 	return page, bytes.ReplaceAll(page, []byte(region), nil)

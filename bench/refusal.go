@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+const usualRules = 100
+
+var usualSite = newSite(usualRules)
+
+// disallowedURL returns one of the usual site's, and the rule that disallows it.
+func disallowedURL() (string, matcher.Rule) {
+	group := matcher.Parse(usualSite.robots).For(agent)
+	url := usualSite.urls[slices.IndexFunc(usualSite.urls, func(url string) bool { return !group.Match(url).Allowed })]
+	return url, group.Match(url).Rule
+}
+
+func benchRefusal(s *suite) error {
+	sv, err := s.startServers("wrk")
+	if err != nil {
+		return err
+	}
+	path, rule := disallowedURL()
+	explanation := fmt.Appendf(nil, "robots.txt line %d disallows this URL for GPTBot: %s\n", rule.Line, rule)
+	refused := func(to endpoint, body []byte) *load {
+		return &load{to: to, path: path, header: http.Header{"User-Agent": {gptbot}}, status: http.StatusForbidden, body: body}
+	}
+
+	// The baseline copies the header of a real refusal, so the two cannot drift apart.
+	proxy := proxyTo(sv.origins.plain)
+	at, err := sv.serve(s.ctx, "robots\n"+proxy)
+	if err != nil {
+		return err
+	}
+	model, err := get(s.ctx, http.DefaultClient, at[0].url+path, refused(at[0], nil).header)
+	if err != nil {
+		return err
+	}
+	sv.stopCaddies()
+	if at, err = sv.serve(s.ctx, respondAs(model), "robots\n"+proxy, refuseByRegexp()+proxy); err != nil {
+		return err
+	}
+	return s.race("`respond` sending the same headers and body", refused(at[0], explanation),
+		rival{"A refusal, 100 rules", refused(at[1], explanation)},
+		rival{"A bare 403 from that `header_regexp` instead", refused(at[2], nil)})
+}
+
+// respondAs returns the directives that give this answer to every request.
+func respondAs(model answer) string {
+	var fields strings.Builder
+	for name := range model.header {
+		if name != "Date" && name != "Server" && name != "Content-Length" { // the server adds these
+			fmt.Fprintf(&fields, "%s `%s`\n", name, model.header.Get(name))
+		}
+	}
+	return fmt.Sprintf("header {\n%s}\nrespond `%s` %d", &fields, model.body, model.status)
+}
