@@ -137,7 +137,7 @@ func TestCompressorsPastTheBoundHoldLittleAndStillCompress(t *testing.T) {
 	outs, all := make([]bytes.Buffer, count), make([]*Compressor, count)
 	before := live()
 	for i := range all {
-		all[i] = NewCompressor(&outs[i])
+		all[i] = NewCompressor(&outs[i], Usual)
 		_, err := io.WriteString(all[i], text)
 		expect.NoError(t, errors.Join(err, all[i].Flush()))
 	}

@@ -9,15 +9,28 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-const (
-	// level is the default of Caddy's encode. On real pages its output is within
-	// 4% of zlib's default level, in a quarter of the time.
-	level = 5
+// A Level is how hard a Compressor works.
+type Level uint8
 
-	// maxStateful bounds the compressors that keep their tables, about 1 MiB
-	// each, between writes. The others compress each write by itself.
-	maxStateful = 64
+// The levels match the two settings of zlib that origins commonly have. On real
+// pages each gives a size within 4% of zlib's, in a third of the time or less.
+const (
+	Usual   Level = iota // like level 6, the default of Apache and PHP
+	Fastest              // like level 1, the default of nginx
 )
+
+// LevelOf returns the level of the gzip stream that starts with these bytes.
+// A stream says only whether it is the fastest (XFL in RFC 1952, section 2.3.1).
+func LevelOf(start []byte) Level {
+	if len(start) > 8 && start[8] == 4 {
+		return Fastest
+	}
+	return Usual
+}
+
+// maxStateful bounds the compressors that keep their tables, about 1 MiB each,
+// between writes. The others compress each write by itself.
+const maxStateful = 64
 
 // A Compressor writes one gzip stream. However many are in use, each gets its
 // memory without waiting: past a bound, they compress less well.
@@ -28,8 +41,9 @@ type Compressor struct {
 }
 
 var (
-	stateful, stateless = compressors(level), compressors(gzip.StatelessCompression)
-	statefulInUse       atomic.Int64
+	stateful      = [...]*sync.Pool{Usual: compressors(5), Fastest: compressors(1)}
+	stateless     = compressors(gzip.StatelessCompression)
+	statefulInUse atomic.Int64
 )
 
 func compressors(level int) *sync.Pool {
@@ -45,8 +59,8 @@ func compressors(level int) *sync.Pool {
 }
 
 // NewCompressor returns a Compressor that writes to dst. Call Release in any case.
-func NewCompressor(dst io.Writer) *Compressor {
-	pool := stateful
+func NewCompressor(dst io.Writer, level Level) *Compressor {
+	pool := stateful[level]
 	if statefulInUse.Add(1) > maxStateful {
 		statefulInUse.Add(-1)
 		pool = stateless
@@ -79,8 +93,8 @@ func (c *Compressor) Close() error {
 // Release gives the Compressor back, and writes nothing.
 func (c *Compressor) Release() {
 	c.out.Reset(nil)
-	c.home.Put(c)
-	if c.home == stateful {
+	if c.home != stateless {
 		statefulInUse.Add(-1)
 	}
+	c.home.Put(c)
 }

@@ -129,6 +129,7 @@ func (b *body) release() {
 type outlet struct {
 	client     io.Writer
 	gzips      bool
+	level      coding.Level
 	compressor *coding.Compressor
 	started    bool
 	unflushed  bool
@@ -140,7 +141,7 @@ func (o *outlet) Write(p []byte) (int, error) {
 		return o.client.Write(p)
 	}
 	if o.compressor == nil {
-		o.compressor = coding.NewCompressor(o.client)
+		o.compressor = coding.NewCompressor(o.client, o.level)
 	}
 	return o.compressor.Write(p)
 }

@@ -83,7 +83,16 @@ func (o *offer) settle(c coding.Coding, isPage bool) origin {
 	if o.request == nil {
 		return origin{}
 	}
-	return learnOrigin(o.host, isPage && c != coding.Identity && c.Known(), o.isDistant.Load())
+	return learnOrigin(o.host, origin{compresses: isPage && c != coding.Identity && c.Known(), isDistant: o.isDistant.Load()})
+}
+
+// learnLevel reads the start of a gzip body, and returns the level to match.
+func (o *offer) learnLevel(start []byte) coding.Level {
+	level := coding.LevelOf(start)
+	if o.request != nil {
+		learnOrigin(o.host, origin{level: level})
+	}
+	return level
 }
 
 // owesGzip reports whether a plain response may be plain only because of our offer.

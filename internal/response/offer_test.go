@@ -1,10 +1,15 @@
 package response
 
 import (
+	"compress/gzip"
+	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/coding"
 )
 
 // compressingSite returns a site whose origin has shown that it compresses.
@@ -77,6 +82,22 @@ func TestAnOriginIsAskedAgainAfterAnHour(t *testing.T) {
 		time.Sleep(time.Second)
 		s.get(acceptEncoding, "gzip").offers("gzip").beginPage().end(page).gives("", stripped)
 	})
+}
+
+func TestAnOriginsLevelIsMatched(t *testing.T) {
+	for level, want := range map[int]coding.Level{gzip.BestSpeed: coding.Fastest, 6: coding.Usual, gzip.BestCompression: coding.Usual} {
+		var body strings.Builder
+		zip := must(gzip.NewWriterLevel(&body, level))
+		must(io.WriteString(zip, page))
+		must(0, zip.Close())
+		s := newSite(t)
+		first := s.get(acceptEncoding, "gzip").beginPage("Content-Encoding", "gzip").end(body.String())
+		for i, x := range []*exchange{first, s.get(acceptEncoding, "gzip").offers("identity").answerAsNginx()} {
+			if got := coding.LevelOf(x.gives("gzip", stripped).recorder.Body.Bytes()); got != want {
+				t.Errorf("page %d from an origin at level %d has the level %d, want %d", i+1, level, got, want)
+			}
+		}
+	}
 }
 
 func TestTheOriginDecidesForARequestWithCredentials(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+
+	"github.com/caddyrobots/caddy-robots/internal/coding"
 )
 
 const (
@@ -24,8 +26,9 @@ const (
 // An origin is what a host's responses have shown of the server behind it.
 // Forgetting one is harmless: the next response shows the same again.
 type origin struct {
-	compresses bool // it has sent a compressed page
-	isDistant  bool // it has answered from a public address
+	compresses bool         // it has sent a compressed page
+	isDistant  bool         // it has answered from a public address
+	level      coding.Level // how hard it compresses, which we match
 	until      time.Time
 }
 
@@ -45,10 +48,11 @@ func originOf(host string) origin {
 
 // learnOrigin adds what one response shows, and returns all that is known.
 // A host with a near origin and a distant one counts as distant.
-func learnOrigin(host string, compresses, isDistant bool) origin {
-	o := originOf(host)
-	if compresses && !o.compresses || isDistant && !o.isDistant {
-		o = origin{o.compresses || compresses, o.isDistant || isDistant, time.Now().Add(originMemory)}
+func learnOrigin(host string, shown origin) origin {
+	old := originOf(host)
+	o := origin{old.compresses || shown.compresses, old.isDistant || shown.isDistant, max(old.level, shown.level), old.until}
+	if o != old {
+		o.until = time.Now().Add(originMemory)
 		origins().Set(maphash.String(hostSeed, host), o)
 	}
 	return o

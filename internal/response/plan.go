@@ -74,7 +74,7 @@ func (w *Writer) beginPage(media MediaType, c coding.Coding, known origin) {
 	w.etags.mark(h, gzips)
 	opts := media.FilterOptions(&w.rewrite)
 	opts.OnRegion = w.observer.Region
-	w.changeBody(c, gzips, &opts)
+	w.changeBody(c, outlet{gzips: gzips, level: known.level}, &opts)
 }
 
 // beginOther passes a body that is not filtered. It only makes up for our edits
@@ -95,7 +95,7 @@ func (w *Writer) beginOther(c coding.Coding, known origin) {
 		delete(h, "Content-Length")
 		delete(h, "Content-Encoding")
 	case recodes:
-		w.changeBody(c, gzips, nil)
+		w.changeBody(c, outlet{gzips: gzips, level: known.level}, nil)
 	}
 }
 
@@ -109,11 +109,11 @@ func (w *Writer) isEmpty() bool {
 }
 
 // changeBody opens the way for a body that will differ from the origin's bytes.
-func (w *Writer) changeBody(c coding.Coding, gzips bool, filter *htmlfilter.Options) {
+func (w *Writer) changeBody(c coding.Coding, out outlet, filter *htmlfilter.Options) {
 	h := w.Header()
 	if w.hasBody() {
-		w.state = changing
-		w.body = &body{coding: c, forEncode: w.offer.takesGzip && !gzips, out: outlet{client: w.inner, gzips: gzips}}
+		w.state, out.client = changing, w.inner
+		w.body = &body{coding: c, forEncode: w.offer.takesGzip && !out.gzips, out: out}
 		w.body.declared, _ = strconv.ParseInt(h.Get("Content-Length"), 10, 64)
 		w.body.open(filter)
 	}
@@ -121,7 +121,7 @@ func (w *Writer) changeBody(c coding.Coding, gzips bool, filter *htmlfilter.Opti
 	for _, name := range [...]string{"Content-Length", "Content-Encoding", "Accept-Ranges", "Content-Md5", "Digest", "Content-Digest", "Repr-Digest"} {
 		delete(h, name)
 	}
-	if gzips && w.status != http.StatusNotModified {
+	if out.gzips && w.status != http.StatusNotModified {
 		h["Content-Encoding"] = []string{"gzip"} // which also tells encode to leave the body alone
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
+	"github.com/caddyrobots/caddy-robots/internal/coding"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
@@ -117,6 +118,9 @@ func (w *Writer) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
 	switch w.state {
 	case changing:
+		if w.body.coding == coding.Gzip && w.body.received == 0 {
+			w.body.out.level = w.offer.learnLevel(p)
+		}
 		return w.body.Write(p)
 	case discarding:
 		return len(p), nil
