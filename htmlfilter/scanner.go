@@ -13,6 +13,8 @@ type scanner struct {
 	start int64 // where the current token starts
 	tag   tag   // the current or latest tag
 
+	skimmed int64 // how far the latest skim looked; to look there again would take quadratic time
+
 	state   state
 	name    [maxElementName]byte
 	nameLen int
@@ -108,7 +110,11 @@ func (s *scanner) undecided() bool {
 
 func (s *scanner) scanText(p []byte, i int) (int, event) {
 	if !s.verbose {
-		i = skim(p, i)
+		if s.pos+int64(i) >= s.skimmed {
+			text, end := skim(p, i)
+			i, s.skimmed = text, s.pos+int64(end)
+		}
+		i = index(p, i, '<')
 	} else if i = skip(p, i, spaces); i < len(p) && p[i] != '<' {
 		s.start = s.pos + int64(i)
 		return index(p, i, '<'), sawText

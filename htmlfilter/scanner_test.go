@@ -118,6 +118,14 @@ func TestScannerAgreesWithTokenizer(t *testing.T) {
 	}
 }
 
+func TestSkimmingAgreesOverLongStretches(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 0))
+	pieces := []string{`<a b="`, "<a b='", `"`, "'", ">", "<p>", "<!---->", strings.Repeat("c", 130), strings.Repeat("<p>c", maxSkim/4-1)}
+	for range 100 {
+		checkBoundaries(t, generate(random, pieces))
+	}
+}
+
 func FuzzScanner(f *testing.F) {
 	random := rand.New(rand.NewPCG(3, 0))
 	for range 30 {
