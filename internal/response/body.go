@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// batchSize is how much output is gathered for one write to the client.
-	// Each write costs two system calls, since the page goes out in chunks.
-	batchSize = 64 << 10
+	// batchSize is how much of a plain body is gathered for one write to the
+	// client. Each write becomes a chunk, and costs two system calls.
+	batchSize = 128 << 10
 
 	// copySize is how much reverse_proxy and io.Copy read at once. A shorter
 	// write means that the origin has no more to give for now.
@@ -27,8 +27,9 @@ const (
 )
 
 var (
-	batches     = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, batchSize) }}
-	copyBuffers = sync.Pool{New: func() any { return new([copySize]byte) }}
+	plainBatches = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, batchSize) }}
+	gzipBatches  = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, copySize) }}
+	copyBuffers  = sync.Pool{New: func() any { return new([copySize]byte) }}
 )
 
 // A body is on its way through a decoder, the filter, a batch and a compressor
@@ -50,13 +51,21 @@ type body struct {
 
 // open readies the body. Without options there is no filter.
 func (b *body) open(opts *htmlfilter.Options) {
-	b.batch = batches.Get().(*bufio.Writer)
+	b.batch = b.batches().Get().(*bufio.Writer)
 	b.batch.Reset(&b.out)
 	b.plain = b.batch
 	if opts != nil {
 		b.filter = htmlfilter.New(b.batch, *opts)
 		b.plain = b.filter
 	}
+}
+
+// batches returns the pool for this body. A compressor gathers its own output, so it needs less.
+func (b *body) batches() *sync.Pool {
+	if b.out.gzips {
+		return &gzipBatches
+	}
+	return &plainBatches
 }
 
 func (b *body) Write(p []byte) (n int, err error) {
@@ -118,7 +127,7 @@ func (b *body) release() {
 	if b.decoder != nil {
 		b.decoder.stop()
 	}
-	batches.Put(b.batch)
+	b.batches().Put(b.batch)
 	if b.out.compressor != nil {
 		b.out.compressor.Release()
 	}
