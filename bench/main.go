@@ -39,6 +39,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"person", benchPerson},
 	{"hosting", benchHosting},
+	{"challenge", benchChallenge},
 	{"refusal", benchRefusal},
 	{"page", benchPage},
 	{"gzip", benchGzip},

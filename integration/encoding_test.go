@@ -101,6 +101,29 @@ func TestEncodedOrigins(t *testing.T) {
 	c.get(gooru, "/style").equals(long).with("Content-Encoding", "")
 }
 
+func TestARobotsTxtWithoutItsGzipTrailer(t *testing.T) {
+	t.Parallel()
+	body, headers := withoutTrailer(t, noPrivate), []string{"Content-Type", "text/plain", "Content-Encoding", "gzip"}
+	for _, tt := range []struct {
+		name      string
+		robotsTxt http.HandlerFunc
+		status    int
+	}{
+		{"is enforced when the body is complete", serve(body, headers...), 403},
+		{"is not when the transfer was cut off", dies(body, headers...), 200},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			o := newOrigin(t, "")
+			o.handle("/robots.txt", tt.robotsTxt)
+			front(t, "", o).get(gooru, "/private/").is(tt.status)
+		})
+	}
+
+	o := newOrigin(t, "")
+	o.handle("/robots.txt", serve(body, headers...))
+	front(t, "block GPTBot", o).get(gooru, "/robots.txt").is(200).has(noPrivate, "GPTBot")
+}
+
 func TestUnknownEncodingPassesWhole(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t, "")

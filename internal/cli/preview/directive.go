@@ -26,7 +26,7 @@ func tagDirectives(before, after []metaTag, ours []htmlfilter.Meta, agent matche
 	for _, tag := range after {
 		isOurs := slices.ContainsFunc(ours, func(m htmlfilter.Meta) bool { return m.Name == tag.name })
 		listed := slices.ContainsFunc(found, func(d Directive) bool { return d.Name == tag.name })
-		if !listed && (isOurs || addresses(tag.name, agent)) {
+		if !listed && (isOurs || policy.Addresses(tag.name, agent)) {
 			found = append(found, Directive{"tag", tag.name, contents(before, tag.name), contents(after, tag.name)})
 		}
 	}
@@ -64,16 +64,10 @@ func readHeader(values []string) []metaTag {
 	return tags
 }
 
-// addresses reports whether a meta name speaks to the agent.
-func addresses(name string, agent matcher.Agent) bool {
-	is := func(own string) bool { return own != "" && strings.EqualFold(own, name) }
-	return name == policy.DefaultMetaName || is(agent.Name) || slices.ContainsFunc(agent.Fallbacks, is)
-}
-
 func effective(directives []Directive, agent matcher.Agent) string {
 	var all htmlfilter.Directives
 	for _, d := range directives {
-		if addresses(d.Name, agent) {
+		if policy.Addresses(d.Name, agent) {
 			all = all.Merge(parseLeniently(d.Sent, ",; "))
 		}
 	}
