@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 // replaying returns a job that replays a log in the combined format, in which
@@ -29,9 +29,9 @@ func replaying(s site, lines int) job {
 			random.IntN(256), start.Add(time.Duration(i)*time.Second).Format("02/Jan/2006:15:04:05 -0700"),
 			s.urls[random.IntN(len(s.urls))], header)
 	}
-	rules := matcher.Parse(s.robots)
+	engine := gate.Fixed(policy.Default(), s.robots)
 	return func() error {
-		r := replay.New(policy.Default(), rules, replay.Options{})
+		r := replay.New(engine, replay.Options{})
 		if err := r.Read("bench.log", bytes.NewReader(log)); err != nil {
 			return err
 		}

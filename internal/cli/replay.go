@@ -18,25 +18,36 @@ import (
 
 const unknownSize = -1
 
-type replayFlags struct{ robots, html string }
+type replayFlags struct {
+	robots, html, since string
+	watch               bool
+}
 
 func (a *app) replayCommand() *cobra.Command {
 	var flags replayFlags
 	cmd := &cobra.Command{
-		Use:   "replay --robots FILE|URL [--html REPORT] LOG...",
-		Short: "Says who would have been refused, from access logs",
-		Long: `Judges the requests in access logs by today's robots.txt, and says who would
-have been refused, and by which line. It reads Apache and nginx combined logs,
-IIS W3C logs and Caddy's JSON logs, plain or gzip. With no LOG, or with -, it
-reads standard input. Where a log names hosts, --host picks one's requests.
+		Use:   "replay --robots FILE|URL [--html REPORT] [--since WHEN] [--watch] LOG...",
+		Short: "Says who costs the most and who would have been refused, from access logs",
+		Long: `Judges the requests in access logs by today's robots.txt. It says who would
+have been refused and by which line, and which clients, addresses and URLs cost
+the most.
+
+It reads the logs of Apache, nginx, Caddy, IIS, Traefik, Nginx Proxy Manager,
+CloudFront, AWS load balancers and Cloudflare. They may be compressed, and may
+come through journalctl, syslog, Docker or Kubernetes. With no LOG, or with -,
+it reads standard input. Where a log names hosts, --host picks one's requests.
 
 Exit status: 0 nothing refused, 1 any refused, 2 could not run.`,
 		Example: `  caddy robots replay --robots robots.txt access.log access.log.*.gz
-  caddy robots replay --config Caddyfile --robots https://example.com --html report.html access.log`,
+  caddy robots replay --config Caddyfile --robots https://example.com --html report.html access.log
+  journalctl -u caddy | caddy robots replay --robots robots.txt --since 7d
+  tail -F access.log | caddy robots replay --robots robots.txt --watch`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.replay(cmd, flags, args) },
 	}
 	cmd.Flags().StringVar(&flags.robots, "robots", "", robotsUsage)
 	cmd.Flags().StringVar(&flags.html, "html", "", "Also write a self-contained web page to this `REPORT` file")
+	cmd.Flags().StringVar(&flags.since, "since", "", "Leave out requests before `WHEN`: an age such as 24h or 7d, a date or a time")
+	cmd.Flags().BoolVar(&flags.watch, "watch", false, "Redraw the text report while reading, as from tail -F")
 	return cmd
 }
 
@@ -49,6 +60,13 @@ func (a *app) replay(cmd *cobra.Command, flags replayFlags, logs []string) error
 	}
 	if flags.robots == stdinArg && slices.Contains(logs, stdinArg) {
 		return errors.New("standard input can hold the rules or a log, not both")
+	}
+	if flags.watch && a.json {
+		return usageError(cmd, "--watch redraws the text report, so it cannot go with --json")
+	}
+	since, err := parseSince(flags.since, time.Now())
+	if err != nil {
+		return err
 	}
 	site, err := a.replaySite()
 	if err != nil {
@@ -69,15 +87,26 @@ func (a *app) replay(cmd *cobra.Command, flags replayFlags, logs []string) error
 		return err
 	}
 
-	r := replay.New(site.Policy, file.rules, replay.Options{Host: a.host, RulesName: file.name})
-	if err := readLogs(cmd, r, logs, size); err != nil {
+	r := replay.New(file.site, replay.Options{Host: a.host, Since: since, RulesName: file.name})
+	summary := func() replay.Summary {
+		s := r.Summary()
+		for _, note := range file.notes {
+			s.Warnings = append(s.Warnings, printable(note))
+		}
+		return s
+	}
+	if flags.watch {
+		if size != unknownSize {
+			defer tell(cmd, "--watch stops at the end of a file; to follow one, pipe it in from tail -F")
+		}
+		err = watchLogs(cmd, r, logs, summary)
+	} else {
+		err = readLogs(cmd, r, logs, size)
+	}
+	if err != nil {
 		return err
 	}
-	summary := r.Summary()
-	for _, note := range file.notes {
-		summary.Warnings = append(summary.Warnings, printable(note))
-	}
-	return a.present(cmd, summary, flags.html)
+	return a.present(cmd, summary(), flags.html)
 }
 
 // replaySite lets --host stand without --config, since it also picks a log's lines.
@@ -132,7 +161,7 @@ func totalSize(logs []string) (int64, error) {
 	return total, nil
 }
 
-// readLogs passes over an empty log, as rotation leaves, unless all are empty.
+// readLogs shows its progress on a terminal.
 func readLogs(cmd *cobra.Command, r *replay.Replay, logs []string, size int64) error {
 	progress := io.Discard
 	if isTerminal(cmd.ErrOrStderr()) && size != 0 {
@@ -143,13 +172,18 @@ func readLogs(cmd *cobra.Command, r *replay.Replay, logs []string, size int64) e
 		defer func() { _ = bar.Finish() }()
 		progress = meter{bar}
 	}
+	return readEach(cmd, r, logs, func(log io.Reader) io.Reader { return io.TeeReader(log, progress) })
+}
+
+// readEach passes over an empty log, as rotation leaves, unless all are empty.
+func readEach(cmd *cobra.Command, r *replay.Replay, logs []string, through func(io.Reader) io.Reader) error {
 	empty := 0
 	for _, log := range logs {
 		name, f, err := open(cmd, log)
 		if err != nil {
 			return err
 		}
-		err = r.Read(name, io.TeeReader(f, progress))
+		err = r.Read(name, through(f))
 		f.Close()
 		if errors.Is(err, replay.ErrEmpty) {
 			if empty++; empty < len(logs) {

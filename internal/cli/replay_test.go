@@ -19,6 +19,7 @@ func TestReplay(t *testing.T) {
 		{"a rotated, empty log is passed over", call{args: "--robots robots.txt empty access.log"}, 1, `"refused": 1,`},
 		{"the site's own rules will do", call{args: "access.log", config: ownRules}, 1, `"rules": "rules"`},
 		{"--robots says that it overrides them", call{args: "--robots robots.txt access.log", config: func(s *Site) { s.RulesName = "mended.txt" }}, 1, `enforces \"mended.txt\", not robots.txt`},
+		{"--since leaves out what is older", call{args: "--robots robots.txt --since 7d access.log"}, 0, `"earlier": 1,`},
 		{"--host needs no config", call{args: "--robots robots.txt --host a.example access.log"}, 1, `"host": "a.example"`},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -38,6 +39,8 @@ func TestReplayThatCannotRunChangesNoFile(t *testing.T) {
 		{"every log is empty", "empty", "no requests"},
 		{"a log is missing", "access.log nope.log", `no file "nope.log"`},
 		{"a log is given twice", "access.log access.log", "twice"},
+		{"--since is no time", "--since soon access.log", "an age such as 24h"},
+		{"--watch has no JSON", "--watch --json access.log", "--json"},
 		{"a log is unreadable", "--html empty robots.txt", "no readable request"},
 		{"the report is a log", "--html ./access.log access.log", "one of the inputs"},
 		{"the report is the rules", "--html robots.txt access.log", "one of the inputs"},

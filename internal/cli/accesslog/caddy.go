@@ -3,6 +3,7 @@ package accesslog
 import (
 	"cmp"
 	"strings"
+	"time"
 )
 
 // accessLogger starts the name of Caddy's access loggers. Its error and proxy
@@ -15,51 +16,67 @@ type caddyEntry struct {
 	hasLevel, hasRequest, hasHeaders bool
 }
 
-func parseCaddyJSON(line string, r *Request) outcome {
-	var e caddyEntry
-	return e.parse(line, r)
-}
-
-// parseCaddyConsole reads time, level, logger, message and a JSON object,
-// with tabs between them.
-func parseCaddyConsole(line string, r *Request) outcome {
-	stamp, rest, ok := strings.Cut(line, "\t")
-	if !ok {
+// parseCaddyConsole reads time, level, logger, message and a JSON object.
+// Caddy puts tabs between them, and journalctl turns those into spaces.
+func (r *reader) parseCaddyConsole(line string) outcome {
+	if startsWithAddress(line) {
 		return unknownFormat
 	}
-	if r.Time = parseTime(stamp); r.Time.IsZero() {
-		return unknownFormat
+	words := 0
+	for word := range strings.FieldsSeq(line) {
+		if words++; words > 3 {
+			break
+		}
+		if !isLevel(word) {
+			continue
+		}
+		before, after, _ := strings.Cut(line, word)
+		logger, _, _ := strings.Cut(trimStart(after), "\t")
+		r.request.Time = parseTime(trimEnd(before))
+		object := strings.IndexByte(after, '{')
+		switch {
+		case strings.HasPrefix(logger, accessLogger) && object < 0:
+			return brokenJSON
+		case strings.HasPrefix(logger, accessLogger):
+			e := caddyEntry{logger: accessLogger, hasLevel: true}
+			return e.parse(r, after[object:])
+		case !r.request.Time.IsZero() && (after == "" || after[0] == '\t' || strings.HasPrefix(after, "  ")):
+			return isOtherEntry
+		}
+		r.request.Time = time.Time{}
 	}
-	_, rest, _ = strings.Cut(rest, "\t")
-	logger, rest, _ := strings.Cut(rest, "\t")
-	if !strings.HasPrefix(logger, accessLogger) {
-		return isAside
-	}
-	_, object, _ := strings.Cut(rest, "\t")
-	e := caddyEntry{logger: logger, hasLevel: true}
-	return e.parse(object, r)
+	return unknownFormat
 }
 
-func (e *caddyEntry) parse(object string, r *Request) outcome {
-	c := cursor{json: object}
+func isLevel(word string) bool {
+	switch word {
+	case "DEBUG", "INFO", "WARN", "ERROR", "PANIC", "FATAL", "debug", "info", "warn", "error", "panic", "fatal":
+		return true
+	}
+	return false
+}
+
+// parse reads a JSON entry. It returns foreignJSON for a sound object that is not Caddy's.
+func (e *caddyEntry) parse(r *reader, object string) outcome {
+	req, c := &r.request, cursor{json: object}
 	for key := range c.members {
 		switch key {
 		case "level":
 			e.hasLevel = true
 			c.raw()
 		case "ts":
-			r.Time = parseTime(c.text())
+			req.Time = parseTime(c.text())
 		case "logger":
 			e.logger = c.text()
 		case "request":
-			e.hasRequest = true
-			e.parseRequest(&c, r)
+			e.hasRequest = c.peek() == '{'
+			e.parseRequest(&c, req)
+		case "duration":
+			req.Duration = r.caddyDuration(c.text())
 		case "size":
-			if size, ok := parseSize(strings.TrimSuffix(c.text(), ".0")); ok { // some JSON tools add it
-				r.Size = size
-			}
+			req.Size, _ = parseSize(c.text())
 			// Caddy writes only the status and the response's headers after this.
-			if e.hasRequest && e.logger != "" && !r.Time.IsZero() && c.finishesSimply() {
+			if e.hasRequest && e.logger != "" && !req.Time.IsZero() && req.Duration != NoDuration && c.finishesSimply() {
 				return e.classify(r)
 			}
 		default:
@@ -72,18 +89,19 @@ func (e *caddyEntry) parse(object string, r *Request) outcome {
 	return e.classify(r)
 }
 
-func (e *caddyEntry) classify(r *Request) outcome {
+func (e *caddyEntry) classify(r *reader) outcome {
+	req := &r.request
 	// A log may rename or omit the logger's key. Only access entries have a size.
-	access := strings.HasPrefix(e.logger, accessLogger) || e.logger == "" && e.target != "" && r.Size != NoSize
+	access := strings.HasPrefix(e.logger, accessLogger) || e.logger == "" && e.target != "" && req.Size != NoSize
 	switch {
-	case !access && e.hasLevel:
-		return isAside
+	case !access && e.hasLevel && e.logger != "" && !req.Time.IsZero():
+		return isOtherEntry
 	case !access || !e.hasRequest:
 		return foreignJSON
 	case !e.hasHeaders:
-		return noAgentCaddy
+		return r.lacksAgent("remove the log filter that deletes request>headers")
 	}
-	return r.setTarget(e.target)
+	return req.setTarget(e.target)
 }
 
 func (e *caddyEntry) parseRequest(c *cursor, r *Request) {
@@ -107,7 +125,7 @@ func (e *caddyEntry) parseRequest(c *cursor, r *Request) {
 			c.raw()
 		}
 	}
-	r.remote = cmp.Or(client, remote)
+	r.Addr = parseAddr(cmp.Or(client, remote))
 }
 
 // userAgent returns the first User-Agent in a JSON object of headers.
@@ -125,4 +143,15 @@ func userAgent(headers string) string {
 		c.raw()
 	}
 	return ""
+}
+
+// caddyDuration reads seconds, which are the default, or a text with its unit.
+// A log of whole numbers is in milliseconds or nanoseconds, and does not say which.
+func (r *reader) caddyDuration(text string) time.Duration {
+	if !isDigits(text) {
+		r.usesSeconds = true
+	} else if !r.usesSeconds {
+		return NoDuration
+	}
+	return parseDuration(text, time.Second)
 }

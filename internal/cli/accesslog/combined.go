@@ -1,104 +1,150 @@
 package accesslog
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 )
 
-// parseCombined reads
-//
-//	[vhost] client ident user [time] "request" status size "referer" "agent" ...
-func parseCombined(line string, r *Request) outcome {
-	head, rest, ok := strings.Cut(line, `] "`)
-	open := strings.LastIndexByte(head, '[')
-	if !ok || open < 0 {
+const combinedAgentFix = `log in the combined format: "CustomLog FILE combined" in Apache, "access_log FILE combined;" in nginx`
+
+// parseFields reads the formats that are made of words and quoted texts.
+func (r *reader) parseFields(line string) outcome {
+	if !strings.Contains(line, `"`) {
 		return unknownFormat
 	}
-	r.Time = parseTime(head[open+1:])
-	r.Host, r.remote = parties(head[:open])
-
-	request, rest, ok := cutQuoted(rest)
-	status, rest := cutWord(rest)
-	size, rest := cutWord(rest)
-	if !ok || len(status) != 3 && status != "-" {
-		return brokenCombined
+	var whole bool
+	r.fields, whole = splitFields(r.fields[:0], line)
+	if o := r.parseProxyManager(r.fields); o != unknownFormat {
+		return o
 	}
-	if r.Size, ok = parseSize(size); !ok {
-		return brokenCombined
-	}
-	for range 2 { // the referer, then the agent
-		if !strings.Contains(rest, `"`) {
-			return noAgentCombined
-		}
-		if rest, ok = strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); ok {
-			r.UserAgent, rest, ok = cutQuoted(rest)
-		}
-		if !ok {
+	at := findRequest(r.fields)
+	if at < 0 {
+		if !whole && slices.ContainsFunc(r.fields, isTimeField) {
 			return brokenCombined
 		}
+		return unknownFormat
 	}
-	r.UserAgent = unescape(undash(r.UserAgent))
-
-	// The target may hold spaces, and HTTP/0.9 has no protocol after it.
-	method, target, _ := strings.Cut(unescape(request), " ")
-	if i := strings.LastIndexByte(target, ' '); i >= 0 && strings.HasPrefix(target[i:], " HTTP/") {
-		target = target[:i]
+	if o := r.parseLoadBalancer(r.fields, at); o != unknownFormat {
+		return o
 	}
-	r.Method = method
-	return r.setTarget(target)
+	return r.parseCombined(r.fields, at, whole)
 }
 
-// parties finds the virtual host and the client in what precedes the time.
-// It counts back from the ident field, which is a dash on every server in use,
-// because a user's name may hold spaces and syslog adds words in front.
-func parties(head string) (host, remote string) {
-	before, _, ok := strings.Cut(head, " - ")
-	if !ok {
-		remote, _ = cutWord(head)
-		return "", remote
+// findRequest returns the index of the request line, or -1. What a broken client
+// sent in its place, such as nothing or TLS, is known by the status after it.
+func findRequest(fields []field) int {
+	for i, f := range fields {
+		if f.quoted() && isRequestLine(f.text) {
+			return i
+		}
 	}
-	before, _, _ = strings.Cut(before, ",") // X-Forwarded-For starts with the client
-	space := strings.LastIndexByte(before, ' ')
-	host, remote = before[:max(space, 0)], before[space+1:]
-	if strings.Contains(host, " ") {
-		host = ""
+	for i := 1; i+2 < len(fields); i++ {
+		if fields[i].quoted() && !fields[i+1].quoted() && isStatus(fields[i+1]) && isSize(fields[i+2]) && slices.ContainsFunc(fields[:i], isTimeField) {
+			return i
+		}
 	}
-	return undash(host), remote
+	return -1
 }
 
-func cutWord(s string) (word, rest string) {
-	for s != "" && s[0] == ' ' {
-		s = s[1:]
+func isRequestLine(s string) bool {
+	method, target, _ := strings.Cut(s, " ")
+	if method == "-" { // as a load balancer writes a request that it could not read
+		return strings.HasSuffix(target, "- -") || strings.HasSuffix(target, "- - ")
 	}
-	if i := strings.IndexByte(s, ' '); i >= 0 {
-		return s[:i], s[i+1:]
-	}
-	return s, ""
+	return method != "" && 'A' <= method[0] && method[0] <= 'Z' && !strings.Contains(method, "/") &&
+		(strings.HasPrefix(target, "/") || strings.Contains(target, " HTTP/"))
 }
 
-// cutQuoted cuts s around its first quotation mark that no backslash escapes.
-func cutQuoted(s string) (before, after string, found bool) {
-	end := stringEnd(s, 0)
-	if end < 0 {
-		return "", "", false
+func isStatus(f field) bool { return len(f.text) == 3 && f.text[0] < '6' && isDigits(f.text) }
+
+func isSize(f field) bool { return isDigits(f.text) || f.text == "-" && !f.quoted() }
+
+// parseCombined reads
+//
+//	client ident user [time] "request" status size "referer" "agent"
+//
+// with any other fields before, between and after those.
+func (r *reader) parseCombined(fields []field, request int, whole bool) outcome {
+	size := findSize(fields, request)
+	if size < 0 {
+		if request > 0 && fields[request-1].text == "request:" { // as in nginx's error log
+			return unknownFormat
+		}
+		return brokenCombined
 	}
-	return s[:end-1], s[end:], true
+	referer, agent := findHeaders(fields, size+1)
+	if agent < 0 && whole {
+		return r.lacksAgent(combinedAgentFix)
+	}
+	var ok bool
+	if r.request.Size, ok = parseSize(fields[size].text); !ok || agent < 0 {
+		return brokenCombined
+	}
+	r.request.UserAgent = unescape(undash(fields[agent].text))
+	r.readExtras(fields, request, referer, agent)
+	return r.request.setRequestLine(unescape(fields[request].text))
 }
 
-// unescape undoes \xNN, which both servers write, and Apache's \", \\ and \t.
-func unescape(s string) string {
-	if !strings.Contains(s, `\`) {
-		return s
+// findSize returns the index of the response's size, which follows the status, or -1.
+func findSize(fields []field, request int) int {
+	status := -1
+	for i := request + 1; i < len(fields) && !(fields[i].quoted() && strings.ContainsAny(fields[i].text, " /")); i++ {
+		switch {
+		case status >= 0 && fields[i].quoted() && fields[i].text == "-":
+			i = len(fields) // this is the referer
+		case status >= 0 && isSize(fields[i]):
+			return i
+		case status < 0 && isStatus(fields[i]):
+			status = i
+		}
 	}
-	out := make([]byte, 0, len(s))
-	for s != "" {
-		c, rest := s[0], s[1:]
-		if c == '\\' {
-			if r, multibyte, tail, err := strconv.UnquoteChar(s, '"'); err == nil && !multibyte {
-				c, rest = byte(r), tail
+	switch after := fields[request+1:]; {
+	case len(after) > 1 && after[0].text == "-" && isSize(after[1]): // Traefik, when no response was sent
+		return request + 2
+	case len(after) > 0 && request > 0 && isStatus(fields[request-1]) && isSize(after[0]): // an old default of nginx
+		return request + 1
+	}
+	return -1
+}
+
+// findHeaders returns the indexes of the referer and the User-Agent, or -1 for
+// the latter. They are the first two quoted fields, unless those are plainly
+// something else, such as a host name or X-Forwarded-For.
+func findHeaders(fields []field, from int) (referer, agent int) {
+	next := func(i int) int {
+		for i++; i < len(fields); i++ {
+			if fields[i].quoted() && !isExtraKey(fields[i].key) {
+				return i
 			}
 		}
-		out, s = append(out, c), rest
+		return -1
 	}
-	return string(out)
+	if referer = next(from - 1); referer < 0 {
+		return -1, -1
+	}
+	for agent = next(referer); agent >= 0 && next(agent) >= 0; agent = next(agent) {
+		first, second := fields[referer].text, fields[agent].text
+		switch {
+		case isExtra(first) && (isReferer(second) || isExtra(second)):
+			referer = agent
+		case (isReferer(second) || isExtra(second)) && next(agent) == agent+1 && isProduct(fields[agent+1].text):
+			if isReferer(second) {
+				referer = agent
+			}
+		default:
+			return referer, agent
+		}
+	}
+	return referer, agent
+}
+
+func isReferer(s string) bool {
+	scheme, _, ok := strings.Cut(s, "://")
+	return undash(s) == "" || ok && !strings.Contains(scheme, " ")
+}
+
+// isProduct reports whether s is like a User-Agent, and like no other usual field.
+func isProduct(s string) bool {
+	return s != "" && isLetter(s[0]) && strings.Contains(s, "/") && !isReferer(s) &&
+		!slices.ContainsFunc([]string{"text/", "image/", "application/", "HTTP/", "TLS", "unix:"}, func(other string) bool { return strings.HasPrefix(s, other) })
 }

@@ -1,6 +1,8 @@
 package accesslog
 
 import (
+	"net/netip"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -21,12 +23,14 @@ const (
 // sample is the request that all those logs hold.
 var sample = Request{
 	Time:   time.Date(2026, 9, 9, 12, 0, 0, 0, time.UTC),
-	Method: "GET", URI: "/a?b", UserAgent: "FooBot/1.0 (+http://foo.example/)", Size: 512, remote: "192.0.2.7",
+	Method: "GET", URI: "/a?b", UserAgent: "FooBot/1.0 (+http://foo.example/)", Size: 512,
+	Addr: netip.MustParseAddr("192.0.2.7"), Duration: NoDuration,
 }
 
 func readAll(log string) ([]Request, Stats, error) {
 	var requests []Request
-	stats, err := Read("a.log", strings.NewReader(log), func(r *Request) {
+	var stats Stats
+	err := Read("a.log", strings.NewReader(log), &stats, func(r *Request) {
 		r.Time = r.Time.UTC().Truncate(time.Second)
 		requests = append(requests, *r)
 	})
@@ -44,23 +48,59 @@ func edit(s string, pairs ...string) string {
 	return s
 }
 
-func TestFields(t *testing.T) {
-	host := func(s string) func(*Request) { return func(r *Request) { r.Host = s } }
-	uri := func(s string) func(*Request) { return func(r *Request) { r.URI = s } }
-	agent := func(s string) func(*Request) { return func(r *Request) { r.UserAgent = s } }
-	size := func(n int64) func(*Request) { return func(r *Request) { r.Size = n } }
-	const iisAgent, epoch = "FooBot/1.0+(+http://foo.example/)", "1788955200.25"
+// A change is how a request differs from the sample.
+type change = func(*Request)
 
-	tests := []struct {
-		name, log string
-		differs   func(*Request) // from the sample
-	}{
+func host(s string) change  { return func(r *Request) { r.Host = s } }
+func uri(s string) change   { return func(r *Request) { r.URI = s } }
+func agent(s string) change { return func(r *Request) { r.UserAgent = s } }
+func size(n int64) change   { return func(r *Request) { r.Size = n } }
+func took(ms int) change {
+	return func(r *Request) { r.Duration = time.Duration(ms) * time.Millisecond }
+}
+func addr(s string) change { return func(r *Request) { r.Addr, _ = netip.ParseAddr(s) } }
+
+func all(changes ...change) change {
+	return func(r *Request) {
+		for _, c := range changes {
+			c(r)
+		}
+	}
+}
+
+var shop = host("shop.example")
+
+// A reading is a log of one request.
+type reading struct {
+	name, log string
+	differs   change
+}
+
+func checkReadings(t *testing.T, tests []reading) {
+	t.Helper()
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			want := sample
+			if tt.differs != nil {
+				tt.differs(&want)
+			}
+			if got, stats, err := readAll(tt.log); err != nil || len(got) != 1 || got[0] != want || stats.Unreadable > 0 {
+				t.Errorf("%s\n got %+v, %+v, %v\nwant %+v", tt.log, got, stats.Skips, err, want)
+			}
+		})
+	}
+}
+
+func TestFields(t *testing.T) {
+	const iisAgent, epoch = "FooBot/1.0+(+http://foo.example/)", "1788955200.25"
+	duration := func(text string) string { return edit(caddyLine, `"size"`, `"duration":`+text+`,"size"`) }
+	checkReadings(t, []reading{
 		{"combined", combinedLine, nil},
 		{"combined: a virtual host in front", "example.com:443 " + combinedLine, host("example.com:443")},
 		{"combined: syslog in front is no host", "Sep  9 14:00:00 web nginx[12]: " + combinedLine, nil},
 		{"combined: a list of addresses starts with the client", edit(combinedLine, "192.0.2.7", "192.0.2.7, 198.51.100.1"), nil},
 		{"combined: a user with spaces", edit(combinedLine, "- - ", "- Ann Lee "), nil},
-		{"combined: fields at the end", combinedLine + ` "198.51.100.1" rt=0.003`, nil},
+		{"combined: fields at the end", combinedLine + ` "198.51.100.1" rt=0.003`, took(3)},
 		{"combined: nginx's ISO time", edit(combinedLine, stamp, "[2026-09-09T14:00:00+02:00]"), nil},
 		{"combined: a bad time costs only the time", edit(combinedLine, "Sep", "wrz"), func(r *Request) { r.Time = time.Time{} }},
 		{"combined: Apache's escapes", edit(combinedLine, sample.UserAgent, `a \"b\"\t\\`), agent("a \"b\"\t\\")},
@@ -82,7 +122,7 @@ func TestFields(t *testing.T) {
 		{"IIS: the stem is escaped again, the query is not", edit(iisLog, "/a b", "/5%+off?# q=a+%20"), uri("/5%25%20off%3F%23?q=a+%20")},
 		{"IIS: a plus after a space is real", edit(iisLog, iisAgent, "X+(Y;++http://a/;+http://b/)"), agent("X (Y; +http://a/; http://b/)")},
 		{"IIS: a host", edit(iisLog, "sc-bytes", "sc-bytes cs-host") + " example.com", host("example.com")},
-		{"IIS: no size by default", edit(iisLog, "sc-bytes", "time-taken"), size(NoSize)},
+		{"IIS: no size by default", edit(iisLog, "sc-bytes", "time-taken"), all(size(NoSize), took(512))},
 
 		{"Caddy", caddyLine, nil},
 		{"Caddy: console", consoleLine, nil},
@@ -103,72 +143,88 @@ func TestFields(t *testing.T) {
 		{"Caddy: rfc3339", edit(caddyLine, epoch, `"2026-09-09T12:00:00Z"`), nil},
 		{"Caddy: wall", edit(caddyLine, epoch, `"2026/09/09 12:00:00"`), nil},
 		{"Caddy: common_log", edit(caddyLine, epoch, `"09/Sep/2026:14:00:00 +0200"`), nil},
-	}
-	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			want := sample
-			if tt.differs != nil {
-				tt.differs(&want)
-			}
-			if got, _, err := readAll(tt.log); err != nil || len(got) != 1 || got[0] != want {
-				t.Errorf("got %+v, %v\nwant %+v", got, err, want)
-			}
-		})
-	}
+		{"Caddy: seconds", duration("0.25"), took(250)},
+		{"Caddy: a short time has an exponent", duration("5e-03"), took(5)},
+		{"Caddy: a duration with its unit", duration(`"1.5s"`), took(1500)},
+		{"Caddy: a whole number has no known unit", duration("250"), nil},
+		{"Caddy: console with an ISO time", edit(consoleLine, "2026/09/09 12:00:00.250", "2026-09-09T14:00:00.250+0200"), nil},
+		{"Caddy: console with Unix time", edit(consoleLine, "2026/09/09 12:00:00.250", "1.78895520025e+09"), nil},
+		{"Caddy: console with Apache's time", edit(consoleLine, "2026/09/09 12:00:00.250", "09/Sep/2026:14:00:00 +0200"), nil},
+	})
 }
 
 func TestLinesThatAreNotJudged(t *testing.T) {
-	const request = "GET /a?b HTTP/1.1"
+	const request, journal = "GET /a?b HTTP/1.1", "Sep 09 12:00:00 box "
 	tests := []struct {
 		name, log string
 		want      outcome
 	}{
-		{"a comment", "# made up", isAside},
-		{"Caddy's other entries", `{"level":"info","ts":1,"msg":"serving initial configuration"}`, isAside},
-		{"Caddy's error entry repeats a request", edit(caddyLine, "access", "error"), isAside},
-		{"and so on the console", edit(consoleLine, "access", "error"), isAside},
+		{"a comment", "# made up", isComment},
+		{"a boot", "-- Boot 5d3c1b6e0f0a4c0e9c2a7d8e6f5b4a39 --", isMarker},
+		{"the journal's start", "-- Logs begin at Wed 2026-09-09 00:00:00 UTC. --", isMarker},
+		{"a field of journalctl's verbose form", "    _SYSTEMD_UNIT=caddy.service", isMarker},
+		{"tail's heading", "==> access.log <==", isMarker},
+		{"Caddy's other entries", `{"level":"info","ts":1,"msg":"serving initial configuration"}`, isOtherEntry},
+		{"Caddy's error entry repeats a request", edit(caddyLine, "access", "error"), isOtherEntry},
+		{"and so on the console", edit(consoleLine, "access", "error"), isOtherEntry},
+		{"Traefik's other entries", `{"level":"info","time":"2026-09-09T12:00:00Z","message":"Starting provider"}`, isOtherEntry},
 		{"a connection that sent nothing", edit(combinedLine, request, "-"), isPathless},
+		{"and so in nginx", edit(combinedLine, request, ""), isPathless},
+		{"and so at a load balancer", edit(albLine, "GET https://shop.example:443/a?b HTTP/2.0", "- https://shop.example:443- -"), isPathless},
 		{"TLS on port 80", edit(combinedLine, request, `\x16\x03\x01`), isPathless},
 		{"OPTIONS *", edit(combinedLine, request, "OPTIONS * HTTP/1.0"), isPathless},
 		{"CONNECT", edit(combinedLine, request, "CONNECT example.com:443 HTTP/1.1"), isPathless},
-		{"an error log", "[Wed Sep 09 14:00:00 2026] [core:error] AH00126: Invalid URI", unknownFormat},
+		{"prose", "Attaching to web-1", unknownFormat},
+		{"Apache's error log", "[Wed Sep 09 14:00:00 2026] [core:error] AH00126: Invalid URI", isError},
+		{"nginx's error log repeats a request", `2026/09/09 12:00:00 [error] 29#29: *1 open() "/a" failed (2: No such file), client: 192.0.2.7, request: "GET /a HTTP/1.1", host: "shop.example"`, isError},
+		{"another program in the journal", journal + "systemd[1]: Started caddy.service - Caddy.", isMessage},
+		{"a request of another format in the journal", journal + "app[1]: GET /a 200 3 ms", unknownFormat},
+		{"a message that journalctl withheld", journal + "caddy[811]: [1.2K blob data]", journalBlob},
+		{"and so in JSON", `{"__REALTIME_TIMESTAMP":"1788955200250000","MESSAGE":null}`, journalBlob},
 		{"a line cut in the agent", combinedLine[:len(combinedLine)-5], brokenCombined},
+		{"a line cut in the request", combinedLine[:50], brokenCombined},
 		{"a size that is no number", edit(combinedLine, "512", "0.003"), brokenCombined},
-		{"a field before the referer", edit(combinedLine, "512", "512 7"), brokenCombined},
-		{"a referer is not taken for the agent", edit(combinedLine, ` "-"`, ""), noAgentCombined},
+		{"a referer is not taken for the agent", edit(combinedLine, ` "-"`, ""), noAgent},
 		{"cut JSON", caddyLine[:len(caddyLine)-1], brokenJSON},
+		{"cut JSON of another server", traefikLine[:len(traefikLine)-9], brokenJSON},
+		{"JSON laid out for reading", "{", prettyJSON},
 		{"two entries on a line", caddyLine + caddyLine, brokenJSON},
-		{"nginx's JSON", `{"request":"GET / HTTP/1.1","size":5}`, foreignJSON},
+		{"a request in JSON of another kind is not passed over", `{"level":"info","req":{"method":"GET","url":"/"}}`, foreignJSON},
 		{"too few IIS fields", edit(iisLog, " 512", ""), wrongFieldCount},
 		{"too many IIS fields", iisLog + " 1", wrongFieldCount},
-		{"IIS with no path", edit(iisLog, "cs-uri-stem", "s-port"), noPathW3C},
+		{"IIS with no path", edit(iisLog, "cs-uri-stem", "s-port"), noPath},
 		{"a huge line", combinedLine + strings.Repeat(" x", maxLine), tooLong},
+		{"wrappers without end", strings.Repeat("<6>", 100_000) + combinedLine, unknownFormat},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			lines := int64(strings.Count(tt.log, "\n") + 1)
-			want := Stats{Lines: lines + 1, Requests: 1}
+			lines := strings.Split(tt.log, "\n")
+			example := strings.TrimSpace(withoutColours(lines[len(lines)-1]))
+			if len(example) > maxExample {
+				example = example[:maxExample] + "..."
+			}
+			skip := Skip{Cause: causes[tt.want], Unreadable: tt.want >= unknownFormat, Count: 1, Line: int64(len(lines)), Example: example}
+			want := Stats{Lines: skip.Line + 1, Requests: 1, Skips: []Skip{skip}}
 			if tt.want == isPathless {
 				want.Pathless = 1
-			} else if tt.want != isAside {
-				want.Unreadable, want.FirstUnreadable, want.Reason = 1, lines, reasons[tt.want]
+			} else if skip.Unreadable {
+				want.Unreadable = 1
 			}
-			if _, got, err := readAll(tt.log + "\n" + combinedLine); err != nil || got != want {
+			if _, got, err := readAll(tt.log + "\n" + combinedLine); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 			}
 		})
 	}
 }
 
-func TestAddr(t *testing.T) {
-	for logged, want := range map[string]string{
-		"2001:db8::1":      "2001:db8::1",
-		"::ffff:192.0.2.7": "192.0.2.7",
-		"192.0.2.7:4711":   "192.0.2.7",
-		"crawl.example":    "invalid IP",
+func TestTheDayCacheFollowsTheDateAndTheZone(t *testing.T) {
+	var c dayCache
+	for _, s := range []string{
+		"09/Sep/2026:23:59:59 +0200", "09/Sep/2026:00:00:01 +0200", "09/Sep/2026:00:00:01 +0100",
+		"10/Sep/2026:13:14:15 +0100", "31/Sep/2026:13:14:15 +0100", "10/Sep/2026:13:14:16 +0100",
 	} {
-		if got := (&Request{remote: logged}).Addr().String(); got != want {
-			t.Errorf("Addr of %q = %s, want %s", logged, got, want)
+		if got, want := c.parse(s), parseTime(s); !got.Equal(want) {
+			t.Errorf("%s: got %v, want %v", s, got, want)
 		}
 	}
 }

@@ -1,205 +1,115 @@
 package accesslog
 
 import (
-	"encoding/binary"
 	"encoding/json"
-	"math/bits"
 	"strings"
+	"sync"
 )
 
-// A cursor walks JSON text, and only finds the ends of the values that it
-// skips. Most of a Caddy entry is headers that nobody asks for, and
-// encoding/json, which checks them all, is several times too slow.
-type cursor struct {
-	json   string
-	at     int
-	broken bool
-}
+// dockerPart is the length at which Docker splits a line, less some slack.
+const dockerPart = 16_000
 
-func (c *cursor) fail() { c.at, c.broken = len(c.json), true }
+// parseJSON reads a line that is a JSON object: a record, or a wrapper around one.
+func (r *reader) parseJSON(line string, depth int) outcome {
+	var entry caddyEntry
+	if o := entry.parse(r, line); o != foreignJSON {
+		return o
+	}
+	r.request = Request{Size: NoSize, Duration: NoDuration}
 
-// peek returns the first byte of the next token, or 0 at the end.
-func (c *cursor) peek() byte {
-	for ; c.at < len(c.json); c.at++ {
-		if b := c.json[c.at]; b > ' ' {
-			return b
-		}
-	}
-	return 0
-}
-
-// take passes over the next token if it is b.
-func (c *cursor) take(b byte) bool {
-	for i := c.at; i < len(c.json); i++ {
-		if c.json[i] == b {
-			c.at = i + 1
-			return true
-		}
-		if c.json[i] > ' ' {
-			break
-		}
-	}
-	return false
-}
-
-// members yields the keys of the next value, if that is an object, with their
-// escapes as they are. The loop's body must consume each key's value.
-func (c *cursor) members(yield func(key string) bool) {
-	if !c.take('{') {
-		c.raw()
-		return
-	}
-	if c.take('}') {
-		return
-	}
-	for c.take('"') {
-		start, end := c.at, stringEnd(c.json, c.at)
-		if end < 0 {
-			break
-		}
-		if c.at = end; !c.take(':') {
-			break
-		}
-		if !yield(c.json[start : end-1]) {
-			return
-		}
-		if !c.take(',') {
-			if c.take('}') {
-				return
+	var (
+		found                 [len(jsonFormats)]values
+		known                 [len(jsonFormats)]int
+		text, stream, journal string
+	)
+	c := cursor{json: line}
+	for key := range c.members {
+		uses := jsonKeys()[key]
+		switch {
+		case key == "log":
+			text = c.text()
+		case key == "stream":
+			stream = c.text()
+		case key == "MESSAGE":
+			journal = c.raw()
+		case key == "__REALTIME_TIMESTAMP":
+			r.stamp = c.text()
+		case uses == nil || c.peek() == '{':
+			c.raw()
+		default:
+			value := c.text()
+			for _, use := range uses {
+				found[use.format].set(use.column, value)
+				known[use.format]++
 			}
-			break
+			if key == "time" {
+				r.stamp = value
+			}
 		}
-	}
-	c.fail()
-}
-
-// raw returns the next value as it is written, or "" if it is broken.
-func (c *cursor) raw() string {
-	var end int
-	switch c.peek() {
-	case '"':
-		end = stringEnd(c.json, c.at+1)
-	case '{':
-		if end = flatObjectEnd(c.json, c.at); end < 0 {
-			end = nestedEnd(c.json, c.at)
-		}
-	case '[':
-		end = nestedEnd(c.json, c.at)
-	default:
-		end = literalEnd(c.json, c.at)
-	}
-	if end <= c.at {
-		c.fail()
-		return ""
-	}
-	value := c.json[c.at:end]
-	c.at = end
-	return value
-}
-
-// text returns the next string or number, or the first of an array of them.
-func (c *cursor) text() string {
-	inArray := c.peek() == '['
-	value := c.raw()
-	if inArray && value != "" {
-		value = (&cursor{json: value, at: 1}).raw()
 	}
 	switch {
-	case value == "", value == "null", value[0] == '{', value[0] == '[':
-		return ""
-	case value[0] != '"':
-		return value
-	case strings.IndexByte(value, '\\') < 0:
-		return value[1 : len(value)-1]
+	case c.broken:
+		return brokenJSON
+	case text != "":
+		return r.unwrapDocker(text, stream, depth)
+	case journal != "":
+		return r.unwrapJournal(journal, depth)
 	}
-	var s string
-	if json.Unmarshal([]byte(value), &s) != nil {
-		c.fail()
-	}
-	return s
-}
 
-// finishesSimply reports whether the text ends with one more object and then
-// the current one's brace, so that it is neither cut short nor two run together.
-func (c *cursor) finishesSimply() bool {
-	rest := c.json[c.at:]
-	return strings.HasSuffix(rest, "}}") && strings.Count(rest, "{") == 1
-}
-
-// stringEnd returns the index after the first quotation mark from i on that no
-// backslash escapes, or -1.
-func stringEnd(s string, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for i < len(s) {
-		// Eight bytes at a time: most strings are too short to repay a call of IndexByte.
-		if i+8 <= len(s) {
-			word := binary.LittleEndian.Uint64([]byte(s[i : i+8]))
-			quotes, slashes := word^'"'*ones, word^'\\'*ones
-			zeros := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs
-			if zeros == 0 {
-				i += 8
-				continue
-			}
-			i += bits.TrailingZeros64(zeros) / 8
-		}
-		switch s[i] {
-		case '"':
-			return i + 1
-		case '\\':
-			i++
-		}
-		i++
-	}
-	return -1
-}
-
-func literalEnd(s string, i int) int {
-	for i < len(s) && s[i] > ' ' && s[i] != ',' && s[i] != '}' && s[i] != ']' {
-		i++
-	}
-	return i
-}
-
-// flatObjectEnd returns the index after the object at i, or -1 if there is
-// another brace inside it. It counts quotation marks instead of visiting each
-// string: after an even number of them, a brace is not in a string.
-func flatObjectEnd(s string, i int) int {
-	length := strings.IndexByte(s[i:], '}')
-	if length < 0 {
-		return -1
-	}
-	inside := s[i+1 : i+length]
-	quotes := strings.Count(inside, `"`)
-	for rest := inside; ; {
-		slash := strings.IndexByte(rest, '\\')
-		if slash < 0 || slash == len(rest)-1 {
-			break
-		}
-		if rest[slash+1] == '"' {
-			quotes--
-		}
-		rest = rest[slash+2:]
-	}
-	if quotes%2 != 0 || strings.IndexByte(inside, '{') >= 0 {
-		return -1
-	}
-	return i + length + 1
-}
-
-// nestedEnd returns the index after the object or array at i, or -1.
-func nestedEnd(s string, i int) int {
-	for depth := 0; 0 <= i && i < len(s); {
-		i++
-		switch s[i-1] {
-		case '"':
-			i = stringEnd(s, i)
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i
-			}
+	best := 0
+	for i := range known {
+		if known[i] > known[best] {
+			best = i
 		}
 	}
-	return -1
+	// A few keys, such as "time" and "host", are in logs of every kind.
+	switch v := &found[best]; {
+	case known[best] >= 3 && (v.has[colAgent] || v.has[colTarget] || v.has[colPath] || v.has[colRequest]):
+		return r.readValues(&jsonFormats[best], v)
+	case entry.hasLevel && !mentionsRequest(line):
+		return isOtherEntry
+	}
+	return foreignJSON
+}
+
+// A keyUse is what a key means in one of jsonFormats.
+type keyUse struct {
+	format int
+	column column
+}
+
+var jsonKeys = sync.OnceValue(func() map[string][]keyUse {
+	keys := map[string][]keyUse{}
+	for i, f := range jsonFormats {
+		for key, c := range f.columns {
+			keys[key] = append(keys[key], keyUse{i, c})
+		}
+	}
+	return keys
+})
+
+// unwrapDocker reads the text of a line in Docker's json-file. Only the last
+// part of a split line ends in a newline. Log shippers write the same keys and
+// drop the newline, so a short text that is a whole request is no part.
+func (r *reader) unwrapDocker(text, stream string, depth int) outcome {
+	more := stream != "" && !strings.HasSuffix(text, "\n")
+	if more && len(text) < dockerPart && r.partsOf(stream).Len() == 0 {
+		if o := r.parse(text, depth+1); o < unknownFormat || o == isError || o == isMessage {
+			return o
+		}
+	}
+	return r.join(stream, text, more, depth)
+}
+
+// unwrapJournal reads the MESSAGE of journalctl -o json. It is a list of bytes
+// if it has colour codes, and null if it is long and --all was not given.
+func (r *reader) unwrapJournal(message string, depth int) outcome {
+	var raw []byte
+	switch {
+	case message == "null":
+		return journalBlob
+	case message[0] == '[' && json.Unmarshal([]byte(message), &raw) == nil:
+		return r.parse(string(raw), depth+1)
+	}
+	return r.parse((&cursor{json: message}).text(), depth+1)
 }

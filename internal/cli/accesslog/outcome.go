@@ -1,50 +1,95 @@
 package accesslog
 
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
 // An outcome is what one line turned out to be.
 type outcome uint8
 
 const (
-	isRequest  outcome = iota
-	isPathless         // a request for no path: "-", "OPTIONS *", TLS sent to port 80
-	isAside            // a blank line, a comment, or a log entry of another kind
+	isRequest outcome = iota
+	isUsed            // a blank line, a W3C directive, or a part of a longer line
+
+	// These are sound lines with nothing to judge.
+	isPathless
+	isComment
+	isMarker
+	isOtherEntry
 
 	// The rest are unreadable.
 	unknownFormat
+	isError
+	isMessage
 	tooLong
+	unjoined
+	journalBlob
 	brokenCombined
 	brokenJSON
+	prettyJSON
 	foreignJSON
 	wrongFieldCount
 	noFieldsLine
-	noPathW3C
-	noAgentCombined
-	noAgentW3C
-	noAgentCaddy
+	noPath
+	noAgent
 )
 
-var reasons = [...]string{
-	unknownFormat:   "is not in Apache or nginx combined, IIS W3C or Caddy format",
+// causes complete "the line ...".
+var causes = [...]string{
+	isPathless:      `is a request for no path, such as "-" or "OPTIONS *"`,
+	isComment:       "is a comment",
+	isMarker:        "is a note by journalctl or tail",
+	isOtherEntry:    "is one of the server's other log entries",
+	unknownFormat:   "is not in a known log format",
+	isError:         "is from an error log",
+	isMessage:       "is a program's message, not a request",
 	tooLong:         "is longer than 1 MiB",
+	unjoined:        "is the start of a split line whose end is missing",
+	journalBlob:     "was withheld by journalctl, which needs --all to print it",
 	brokenCombined:  "is cut short, or its fields are not those of the combined format",
 	brokenJSON:      "is not one whole JSON object",
-	foreignJSON:     "is JSON, but not Caddy's",
+	prettyJSON:      "starts JSON that is spread over lines, which jq -c would join",
+	foreignJSON:     "is JSON, but its keys are not those of a known log format",
 	wrongFieldCount: "does not have the fields that the #Fields line names",
-	noFieldsLine:    "looks like IIS's, but no #Fields line comes before it",
-	noPathW3C:       "has no cs-uri-stem field",
-	noAgentCombined: "has no User-Agent field",
-	noAgentW3C:      "has no cs(User-Agent) field",
-	noAgentCaddy:    "has no request headers",
+	noFieldsLine:    "looks like W3C format, but no #Fields line comes before it",
+	noPath:          "has no field for the URL",
+	noAgent:         "has no User-Agent field",
 }
 
-// agentFix tells how to make the server log the User-Agent, if it does not.
-func (o outcome) agentFix() string {
-	switch o {
-	case noAgentCombined:
-		return `log in the combined format: "CustomLog FILE combined" in Apache, "access_log FILE combined;" in nginx`
-	case noAgentW3C:
-		return "in IIS Manager, open Logging, then Select Fields, and tick cs(User-Agent)"
-	case noAgentCaddy:
-		return "remove the log filter that deletes request>headers"
+// signs tell what a line is when it is no record. They are compiled late, as
+// every Caddy with this module would pay at start-up.
+var signs = sync.OnceValue(func() []sign {
+	return []sign{
+		{isMarker, regexp.MustCompile(`^(-- .* --|==> .* <==|Hint: .*)$`)},
+		// These are the other lines of journalctl's verbose and export forms.
+		{isMarker, regexp.MustCompile(`^(_*[A-Z][A-Z0-9_]+=|.{0,40}\[s=[0-9a-f]+;i=)`)},
+		{journalBlob, regexp.MustCompile(`^\[[0-9.]+[BKM] blob data\]$`)},
+		{isError, regexp.MustCompile(`^(\d{4}/\d\d/\d\d \S+|\[\w{3} \w{3} [^\]]+\]) \[[\w:]+\] `)},
+		{noFieldsLine, regexp.MustCompile(`^\d{4}-\d\d-\d\d\s\d\d:\d\d:\d\d\s.*\b(GET|HEAD|POST)\s`)},
 	}
-	return ""
+})
+
+type sign struct {
+	outcome outcome
+	pattern *regexp.Regexp
+}
+
+// diagnose gives the likely cause for a line that no reader took.
+func diagnose(line string, wrapped bool) outcome {
+	for _, s := range signs() {
+		if s.pattern.MatchString(line[:min(len(line), 400)]) {
+			return s.outcome
+		}
+	}
+	if wrapped && !mentionsRequest(line) {
+		return isMessage
+	}
+	return unknownFormat
+}
+
+// mentionsRequest reports whether a line may be a request in an unknown format.
+func mentionsRequest(line string) bool {
+	return strings.Contains(line, "GET") || strings.Contains(line, "POST") || strings.Contains(line, "HEAD")
 }

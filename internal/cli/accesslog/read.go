@@ -1,10 +1,14 @@
-// Package accesslog reads the requests in a web server's log: Apache's and
-// nginx's combined format, IIS's W3C format, and Caddy's JSON and console
-// formats. Each line is recognised by itself, so logs may be concatenated.
+// Package accesslog reads the requests in a web server's log.
+//
+// A line is a record, which the web server wrote, inside any number of
+// wrappers, which syslog, Docker or Kubernetes put around it. The tables
+// wrappers, records and jsonFormats list those that are known. Each line is
+// recognised by itself, so logs may be mixed or concatenated.
 package accesslog
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -18,70 +22,84 @@ const maxLine = 1 << 20
 // requests either, such as one that was just rotated.
 var ErrEmpty = errors.New("holds no requests")
 
-// Stats says what became of a log's lines.
-type Stats struct {
-	Lines      int64
-	Requests   int64
-	Pathless   int64 // requests for no path, such as "-" and "OPTIONS *"
-	Unreadable int64
-
-	FirstUnreadable int64  // a line number
-	Reason          string // completes "the line ...", and quotes nothing from the log
-	Damaged         bool   // the gzip stream broke off after Lines lines
-}
-
-// Read calls visit for each request in the log, which may be gzipped. The
-// Request is reused between calls. A line that cannot be read is only counted,
-// but it is an error if none can be.
-func Read(name string, log io.Reader, visit func(*Request)) (Stats, error) {
-	r := reader{visit: visit}
-	text, err := decode(log)
+// Read calls visit for each request in the log, which may be compressed, and
+// keeps stats up to date as it goes. The Request is reused between calls.
+// A line that cannot be read is only counted, but it is an error if none can be.
+func Read(name string, log io.Reader, stats *Stats, visit func(*Request)) error {
+	r := reader{stats: stats, visit: visit}
+	source := &source{Reader: log}
+	text, err := decode(source)
 	if err == nil {
 		err = r.readLines(bufio.NewReaderSize(text, maxLine))
+		r.countUnjoined()
 	}
-	r.Damaged = isDamage(err)
+	// An error that the source did not cause is a fault in the compressed data.
+	stats.Damaged = err != nil && source.err == nil && !errors.Is(err, errCompression)
+
+	unreadable, isUnreadable := stats.firstSkip(true)
+	aside, isAside := stats.firstSkip(false)
 	switch {
-	case err != nil && !r.Damaged:
-		return r.Stats, fmt.Errorf("cannot read %s: %w", name, err)
-	case r.Requests+r.Pathless > 0:
-		return r.Stats, nil
-	case r.agentFix != "":
-		return r.Stats, fmt.Errorf("%s has no User-Agent field, so crawlers cannot be told from people; %s", name, r.agentFix)
-	case r.Unreadable > 0:
-		return r.Stats, fmt.Errorf("%s has no readable request: line %d %s", name, r.FirstUnreadable, r.Reason)
-	case r.Damaged:
-		return r.Stats, fmt.Errorf("%s is a damaged gzip file: %w", name, err)
+	case err != nil && !stats.Damaged:
+		return fmt.Errorf("cannot read %s: %w", name, err)
+	case r.agentFix != "" && !r.hasAgents:
+		return fmt.Errorf("%s has no User-Agent field, so crawlers cannot be told from people; %s", name, r.agentFix)
+	case stats.Requests+stats.Pathless > 0:
+		return nil
+	case isUnreadable:
+		return fmt.Errorf("%s has no readable request: line %d %s: %s", name, unreadable.Line, unreadable.Cause, unreadable.Example)
+	case stats.Damaged:
+		return fmt.Errorf("%s is a damaged compressed file: %w", name, err)
+	case isAside:
+		return fmt.Errorf("%s %w: line %d %s: %s", name, ErrEmpty, aside.Line, aside.Cause, aside.Example)
 	}
-	return r.Stats, fmt.Errorf("%s %w", name, ErrEmpty)
+	return fmt.Errorf("%s %w", name, ErrEmpty)
 }
 
+// A reader holds what earlier lines of a log say about the later ones.
 type reader struct {
-	Stats
-	visit    func(*Request)
+	stats *Stats
+	visit func(*Request)
+
+	// These describe the current line.
 	request  Request
-	w3c      w3cLayout
-	agentFix string
+	stamp    string  // the time that a wrapper gave it
+	fields   []field // its record, once split
+	hasAgent bool    // its record has a place for the User-Agent
+
+	parts       [2]strings.Builder // of lines that a container runtime split, for stdout and stderr
+	w3c         w3cLayout
+	hostPlace   place
+	day         dayCache
+	usesSeconds bool // a Caddy entry gave its duration as a fraction
+
+	hasAgents bool   // some request had a place for the User-Agent
+	agentFix  string // how to log the User-Agent, if some line lacked it
 }
 
 func (r *reader) readLines(text *bufio.Reader) error {
 	for {
 		data, err := text.ReadSlice('\n')
-		long := false
+		start := ""
 		for errors.Is(err, bufio.ErrBufferFull) {
-			long = true
+			if start == "" {
+				start = string(data[:2*maxExample])
+			}
 			_, err = text.ReadSlice('\n')
 		}
 		atEnd := errors.Is(err, io.EOF)
 		switch {
 		case err != nil && !atEnd:
 			return err // data is part of a line at most
-		case long:
-			r.count(tooLong)
+		case start != "":
+			r.stats.Lines++
+			r.stats.skip(tooLong, start)
 		case len(data) > 0:
-			// Servers escape a CR in a field, so a bare one ends a line too.
-			for line := range strings.SplitSeq(strings.TrimRight(string(data), "\r\n"), "\r") {
-				r.count(r.parse(line))
-			}
+			r.readBatch(string(data))
+			// One string for all the whole lines in hand costs less than one for each.
+			data, _ = text.Peek(text.Buffered())
+			end := bytes.LastIndexByte(data, '\n') + 1
+			r.readBatch(string(data[:end]))
+			_, _ = text.Discard(end) // it cannot fail for what is buffered
 		}
 		if atEnd {
 			return nil
@@ -89,55 +107,108 @@ func (r *reader) readLines(text *bufio.Reader) error {
 	}
 }
 
-func (r *reader) parse(line string) outcome {
-	line = trim(line)
-	r.request = Request{Size: NoSize}
-	switch {
-	case line == "":
-		return isAside
-	case line[0] == '#':
-		r.w3c.directive(line)
-		return isAside
-	case line[0] == '{':
-		return parseCaddyJSON(line, &r.request)
+func (r *reader) readBatch(lines string) {
+	for line := range strings.Lines(lines) {
+		for line != "" && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
+			line = line[:len(line)-1]
+		}
+		// Servers escape a CR in a field, so a bare one ends a line too.
+		for line := range strings.SplitSeq(line, "\r") {
+			r.readLine(line)
+		}
 	}
-	// W3C comes last: a line of another format may have as many words.
-	if o := parseCaddyConsole(line, &r.request); o != unknownFormat {
-		return o
-	}
-	if o := parseCombined(line, &r.request); o != unknownFormat {
-		return o
-	}
-	return r.w3c.parse(line, &r.request)
 }
 
-// trim drops white space, the NULs that IIS and copytruncate pad files with,
-// DOS's end-of-file mark, and the BOM of a file that was appended to another.
-func trim(line string) string {
+func (r *reader) readLine(line string) {
+	r.stats.Lines++
+	r.stamp, r.hasAgent = "", true
+	switch o := r.parse(line, 0); o {
+	case isRequest:
+		if r.request.Time.IsZero() {
+			r.request.Time = parseTime(r.stamp)
+		}
+		r.stats.Requests++
+		r.hasAgents = r.hasAgents || r.hasAgent
+		r.visit(&r.request)
+	case isUsed:
+	default:
+		r.stats.skip(o, line)
+	}
+}
+
+// maxDepth is more wrappers than any real line has.
+const maxDepth = 8
+
+// parse reads a line, or what depth wrappers held, into r.request.
+func (r *reader) parse(line string, depth int) outcome {
+	// Spaces at the end stay for now, since they may end one part of a longer line.
+	untrimmed := trimStart(withoutColours(line))
+	line = trimEnd(untrimmed)
+	r.request = Request{Size: NoSize, Duration: NoDuration}
+	switch {
+	case line == "":
+		return isUsed
+	case depth > maxDepth:
+		return unknownFormat
+	case line == "{":
+		return prettyJSON
+	case line[0] == '{':
+		return r.parseJSON(line, depth)
+	case line[0] == '#':
+		return r.w3c.directive(line)
+	}
+	if o := r.parsePlain(line); o != unknownFormat {
+		return o
+	}
+	if !startsWithAddress(line) { // as most records do, and no wrapper
+		if inner, stream, more, ok := r.cutCRI(untrimmed); ok {
+			return r.join(stream, inner, more, depth)
+		}
+		for _, unwrap := range wrappers {
+			if inner, ok := unwrap(r, untrimmed); ok {
+				return r.parse(inner, depth+1)
+			}
+		}
+	}
+	for _, parse := range records {
+		if o := parse(r, line); o != unknownFormat {
+			return o
+		}
+	}
+	return diagnose(line, depth > 0)
+}
+
+// records lists the readers of records that are not JSON. Each returns
+// unknownFormat for a line that is not its own. W3C comes last, since a line
+// of another format may have as many words as #Fields names.
+var records = [...]func(*reader, string) outcome{
+	(*reader).parseCaddyConsole,
+	(*reader).parseFields,
+	(*reader).parseW3C,
+}
+
+// lacksAgent notes that a record has no User-Agent field, and how to add it.
+func (r *reader) lacksAgent(fix string) outcome {
+	r.hasAgent = false
+	if r.agentFix == "" {
+		r.agentFix = fix
+	}
+	return noAgent
+}
+
+// trimStart drops white space, the NULs that IIS and copytruncate pad files
+// with, and the BOM of a syslog message or of a file appended to another.
+func trimStart(line string) string {
 	for line != "" && line[0] <= ' ' {
 		line = line[1:]
-	}
-	for line != "" && line[len(line)-1] <= ' ' {
-		line = line[:len(line)-1]
 	}
 	return strings.TrimPrefix(line, "\uFEFF")
 }
 
-func (r *reader) count(o outcome) {
-	r.Lines++
-	switch o {
-	case isRequest:
-		r.Requests++
-		r.visit(&r.request)
-	case isPathless:
-		r.Pathless++
-	case isAside:
-	default:
-		if r.Unreadable++; r.Unreadable == 1 {
-			r.FirstUnreadable, r.Reason = r.Lines, reasons[o]
-		}
-		if r.agentFix == "" {
-			r.agentFix = o.agentFix()
-		}
+// trimEnd drops white space, NULs and DOS's end-of-file mark.
+func trimEnd(line string) string {
+	for line != "" && line[len(line)-1] <= ' ' {
+		line = line[:len(line)-1]
 	}
+	return line
 }

@@ -3,15 +3,15 @@ package accesslog
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
-	"unicode/utf8"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -23,6 +23,15 @@ func gzipped(t *testing.T, text string) string {
 		t.Fatal("cannot compress")
 	}
 	return b.String()
+}
+
+func zstdPacked(t *testing.T, text string) string {
+	t.Helper()
+	z, err := zstd.NewWriter(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(z.EncodeAll([]byte(text), nil))
 }
 
 func utf16(t *testing.T, order unicode.Endianness, text string) string {
@@ -48,6 +57,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"UTF-16LE":             utf16(t, unicode.LittleEndian, two),
 			"UTF-16BE, gzipped":    gzipped(t, utf16(t, unicode.BigEndian, two)),
 			"concatenated gzip":    gzipped(t, one) + gzipped(t, one),
+			"concatenated zstd":    zstdPacked(t, one) + zstdPacked(t, one),
 			"after another format": consoleLine + "\n" + one,
 		} {
 			t.Run(format+"/"+name, func(t *testing.T) {
@@ -60,7 +70,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestDamagedGzipKeepsItsWholeLines(t *testing.T) {
+func TestADamagedFileKeepsItsWholeLines(t *testing.T) {
 	whole := gzipped(t, strings.Repeat(combinedLine+"\n", 3))
 	tests := []struct {
 		name, file string
@@ -69,12 +79,13 @@ func TestDamagedGzipKeepsItsWholeLines(t *testing.T) {
 		{"cut in a line", whole[:len(whole)-40], 2},
 		{"cut in the trailer", whole[:len(whole)-2], 3},
 		{"a wrong checksum", edit(whole, "512", "513"), 3},
+		{"zstd cut in its second frame", zstdPacked(t, combinedLine+"\n") + zstdPacked(t, combinedLine)[:30], 1},
 		{"text after the end", whole + "and then some text", 3},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			want := Stats{Lines: tt.want, Requests: tt.want, Damaged: true}
-			if _, got, err := readAll(tt.file); err != nil || got != want {
+			if _, got, err := readAll(tt.file); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("got %+v, %v, want %+v", got, err, want)
 			}
 		})
@@ -88,10 +99,14 @@ func TestErrorsSayWhatIsWrong(t *testing.T) {
 		{"IIS without the field", edit(iisLog, "cs(User-Agent)", "cs(Referer)"), "tick cs(User-Agent)"},
 		{"Caddy without headers", edit(caddyLine, `"headers"`, `"x"`), "request>headers"},
 		{"IIS without #Fields", edit(iisLog, iisFields, ""), "no #Fields line"},
-		{"not a log", "\nUser-agent: *\nDisallow: /\n", "a.log has no readable request: line 2 is not in"},
+		{"not a log", "\nUser-agent: *\nDisallow: /\n", "a.log has no readable request: line 2 is not in a known log format: User-agent: *"},
 		{"empty", "", "a.log holds no requests"},
 		{"only directives", iisFields, "a.log holds no requests"},
-		{"a gzip header alone", "\x1f\x8b\x08", "a.log is a damaged gzip file"},
+		{"a gzip header alone", "\x1f\x8b\x08", "a.log is a damaged compressed file"},
+		{"xz", "\xfd7zXZ\x00\x00", "xzcat"},
+		{"Traefik drops headers by default", edit(traefikLine, "request_User-Agent", "x"), "User-Agent=keep"},
+		{"Logpush leaves the header out by default", edit(logpushLine, "ClientRequestUserAgent", "RayID"), "add ClientRequestUserAgent"},
+		{"Caddy's own log, with no access entries", `{"level":"info","ts":1,"msg":"serving"}`, "holds no requests: line 1 is one of the server's other log entries"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -105,47 +120,23 @@ func TestErrorsSayWhatIsWrong(t *testing.T) {
 func TestFailedReadIsAnError(t *testing.T) {
 	fault := errors.New("disk fault")
 	log := io.MultiReader(strings.NewReader(combinedLine+"\n"), iotest.ErrReader(fault))
-	if _, err := Read("a.log", log, func(*Request) {}); !errors.Is(err, fault) {
+	if err := Read("a.log", log, new(Stats), func(*Request) {}); !errors.Is(err, fault) {
 		t.Errorf("got %v, want %v", err, fault)
 	}
 }
 
 func FuzzRead(f *testing.F) {
-	for _, log := range []string{combinedLine, iisLog, caddyLine, consoleLine} {
+	for _, log := range []string{combinedLine, iisLog, caddyLine, consoleLine, albLine, proxyManagerLine, cloudFrontLine, traefikLine} {
 		f.Add(log)
+		for _, wrap := range wrappings {
+			f.Add(wrap(log))
+		}
 	}
 	f.Fuzz(func(t *testing.T, log string) {
 		requests, _, _ := readAll(log)
 		for _, r := range requests {
-			if !strings.HasPrefix(r.URI, "/") || r.Size < NoSize {
+			if !strings.HasPrefix(r.URI, "/") || r.Size < NoSize || r.Duration < NoDuration {
 				t.Errorf("got %+v", r)
-			}
-		}
-	})
-}
-
-// FuzzCursor holds the cursor to encoding/json's reading of any object.
-func FuzzCursor(f *testing.F) {
-	f.Add(caddyLine)
-	f.Add(`{ "a" : [ {"b":"\\"}, -1e3, null ], "c":"\ud83d\ude00\n", "d":{} }`)
-	f.Fuzz(func(t *testing.T, text string) {
-		got := map[string]string{}
-		c := cursor{json: text}
-		for key := range c.members {
-			_ = json.Unmarshal([]byte(`"`+key+`"`), &key) // if that fails, so does the oracle
-			got[key] = c.text()
-		}
-		var want map[string]json.RawMessage
-		if !utf8.ValidString(text) || json.Unmarshal([]byte(text), &want) != nil {
-			return
-		}
-		if c.broken || c.peek() != 0 || len(got) != len(want) {
-			t.Fatalf("got %q, stopping at %d", got, c.at)
-		}
-		for key, raw := range want {
-			var value string
-			if json.Unmarshal(raw, &value) == nil && got[key] != value {
-				t.Errorf("%q = %q, want %q", key, got[key], value)
 			}
 		}
 	})

@@ -5,32 +5,38 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/network"
 )
 
 // A Request is one logged request. Its strings are slices of a line that may
 // be long: clone those that you keep.
 type Request struct {
-	Time      time.Time // zero when the log gives none that can be read
-	Host      string    // as logged, perhaps with a port; empty when the log names none
+	Time      time.Time  // zero when the log gives none that can be read
+	Addr      netip.Addr // the client's; zero when the log gives none
+	Host      string     // as logged, perhaps with a port; empty when the log names none
 	Method    string
 	URI       string // the path and query as the client sent them
 	UserAgent string
-	Size      int64 // of the response, or NoSize
-
-	remote string
+	Size      int64         // of the response, or NoSize
+	Duration  time.Duration // how long the server took, or NoDuration
 }
 
-// NoSize is the Size of a request whose log records none.
-const NoSize = -1
+// These stand for what a log does not record.
+const (
+	NoSize     = -1
+	NoDuration = -1
+)
 
-// Addr returns the client's address, or the zero Addr if the log has none.
-func (r *Request) Addr() netip.Addr {
-	addr, err := netip.ParseAddr(r.remote)
-	if err != nil {
-		withPort, _ := netip.ParseAddrPort(r.remote)
-		addr = withPort.Addr()
+// setRequestLine takes a line such as "GET /a HTTP/1.1". The target may hold
+// spaces, and HTTP/0.9 has no protocol after it.
+func (r *Request) setRequestLine(line string) outcome {
+	method, target, _ := strings.Cut(line, " ")
+	if i := strings.LastIndexByte(target, ' '); i >= 0 && strings.HasPrefix(target[i:], " HTTP/") {
+		target = target[:i]
 	}
-	return addr.Unmap()
+	r.Method = method
+	return r.setTarget(target)
 }
 
 // setTarget takes the target of a request line (RFC 9112, section 3.2).
@@ -40,7 +46,7 @@ func (r *Request) setTarget(target string) outcome {
 		return isRequest
 	}
 	scheme, rest, ok := strings.Cut(target, "://")
-	if !ok || !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {
+	if !ok || r.Method == "-" || !isWebScheme(scheme) {
 		return isPathless
 	}
 	end := strings.IndexAny(rest, "/?")
@@ -56,20 +62,70 @@ func (r *Request) setTarget(target string) outcome {
 	return isRequest
 }
 
+func isWebScheme(scheme string) bool {
+	switch strings.ToLower(scheme) {
+	case "http", "https", "ws", "wss":
+		return true
+	}
+	return false
+}
+
+// offerAddr takes an address, or a list such as X-Forwarded-For. The client is
+// the first public address on offer, since a private one beside it is a
+// proxy's. With no public one, it is the first.
+func (r *Request) offerAddr(list string) {
+	for list != "" && !isPublic(r.Addr) {
+		var text string
+		text, list, _ = strings.Cut(list, ",")
+		addr := parseAddr(strings.Trim(text, " +")) // IIS writes a space as +
+		if addr.IsValid() && (!r.Addr.IsValid() || isPublic(addr)) {
+			r.Addr = addr
+		}
+	}
+}
+
+// sharedSpace is RFC 6598's, which Kubernetes clusters and Tailscale use inside.
+var sharedSpace = netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64, 0, 0}), 10)
+
+func isPublic(addr netip.Addr) bool {
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !sharedSpace.Contains(addr)
+}
+
+// parseAddr reads an address that may have a port. It returns the zero Addr for anything else.
+func parseAddr(s string) netip.Addr {
+	if s == "" || !isDigit(s[0]) && !strings.Contains(s, ":") {
+		return netip.Addr{} // most words are refused here, without the cost of an error
+	}
+	addr, err := netip.ParseAddr(s)
+	if err != nil {
+		withPort, _ := netip.ParseAddrPort(s)
+		addr = withPort.Addr()
+	}
+	return network.Plain(addr)
+}
+
+// startsWithAddress is a quick test for an IPv4 address as a line's first word.
+func startsWithAddress(line string) bool {
+	dots := 0
+	for i := range len(line) {
+		if line[i] == '.' {
+			dots++
+		} else if !isDigit(line[i]) {
+			break
+		}
+	}
+	return dots == 3
+}
+
 // parseSize reads a count of bytes. It stops at a terabyte, so that no wild
 // value overflows a sum.
 func parseSize(s string) (int64, bool) {
 	if s == "-" {
 		return 0, true
 	}
-	n, err := strconv.ParseUint(s, 10, 40)
-	return int64(n), err == nil
-}
-
-// undash returns "" for the dash that stands for no value.
-func undash(s string) string {
-	if s == "-" {
-		return ""
+	n, err := strconv.ParseUint(strings.TrimSuffix(s, ".0"), 10, 40) // some JSON tools add the .0
+	if err != nil {
+		return NoSize, false
 	}
-	return s
+	return int64(n), true
 }

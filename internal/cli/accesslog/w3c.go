@@ -2,49 +2,18 @@ package accesslog
 
 import (
 	"strings"
-	"time"
+	"sync"
 )
-
-// A column is what one field of a W3C line holds.
-type column uint8
-
-const (
-	colOther column = iota
-	colDate
-	colTime
-	colClient
-	colHost
-	colMethod
-	colStem
-	colQuery
-	colTarget
-	colAgent
-	colSize
-	columnKinds
-)
-
-var columnsByName = map[string]column{
-	"date":           colDate,
-	"time":           colTime,
-	"c-ip":           colClient,
-	"cs-host":        colHost,
-	"cs(host)":       colHost,
-	"cs-method":      colMethod,
-	"cs-uri-stem":    colStem,
-	"cs-uri-query":   colQuery,
-	"cs-uri":         colTarget,
-	"cs(user-agent)": colAgent,
-	"sc-bytes":       colSize,
-}
 
 // A w3cLayout is what the directives so far say of the lines that follow.
 // IIS writes them again at each restart, and whenever the fields change.
 type w3cLayout struct {
-	columns []column
-	date    string // for logs whose lines have only a time
+	columns      []column
+	date         string // for logs whose lines have only a time
+	isCloudFront bool
 }
 
-func (l *w3cLayout) directive(line string) {
+func (l *w3cLayout) directive(line string) outcome {
 	name, value, _ := strings.Cut(strings.ToLower(line), ":")
 	switch name {
 	case "#date":
@@ -52,75 +21,99 @@ func (l *w3cLayout) directive(line string) {
 	case "#fields":
 		l.columns = nil
 		for field := range strings.FieldsSeq(value) {
-			l.columns = append(l.columns, columnsByName[field])
+			l.columns = append(l.columns, w3cColumns[field])
 		}
+		l.isCloudFront = strings.Contains(value, "x-edge-") || strings.Contains(value, "x-host-header")
+	case "#version", "#software", "#start-date", "#end-date", "#remark":
+	default:
+		return isComment
 	}
+	return isUsed
 }
 
-func (l *w3cLayout) parse(line string, r *Request) outcome {
-	if l.columns == nil {
-		if looksLikeW3C(line) {
-			return noFieldsLine
-		}
-		return unknownFormat
-	}
-	var fields [columnKinds]string
-	fields[colDate] = l.date
-	for _, c := range l.columns {
-		if fields[c], line = cutWord(line); fields[c] == "" {
+// cloudFrontLayout is for CloudFront's lines once grep or tail has dropped
+// their #Fields. CloudFront has only ever added fields at the end.
+var cloudFrontLayout = sync.OnceValue(func() (l w3cLayout) {
+	l.directive("#Fields: date time x-edge-location sc-bytes c-ip cs-method cs(Host) cs-uri-stem sc-status cs(Referer) cs(User-Agent) " +
+		"cs-uri-query cs(Cookie) x-edge-result-type x-edge-request-id x-host-header cs-protocol cs-bytes time-taken")
+	return l
+})
+
+func (r *reader) parseW3C(line string) outcome {
+	tabs := strings.Contains(line, "\t")
+	r.fields = splitW3C(r.fields[:0], line, tabs, len(r.w3c.columns)+maxFields)
+	layout := r.w3c
+	if len(r.fields) != len(layout.columns) {
+		switch {
+		case tabs && isCloudFrontLine(r.fields) && !layout.isCloudFront:
+			layout = cloudFrontLayout()
+		case layout.columns != nil && (isDigit(line[0]) || mentionsRequest(line)):
 			return wrongFieldCount
+		default:
+			return unknownFormat
 		}
 	}
-	switch {
-	case line != "":
+
+	var v values
+	spaced := tabs // whether a field could have held a space
+	for i, c := range layout.columns[:min(len(layout.columns), len(r.fields))] {
+		v.set(c, r.fields[i].text)
+		spaced = spaced || r.fields[i].quoted() && c == colAgent
+	}
+	v.set(colDate, layout.date)
+	if _, ok := parseSize(v.text[colSize]); !ok && v.has[colSize] {
 		return wrongFieldCount
-	case fields[colAgent] == "":
-		return noAgentW3C
-	case fields[colStem] == "" && fields[colTarget] == "":
-		return noPathW3C
 	}
-	if fields[colSize] != "" {
-		var ok bool
-		if r.Size, ok = parseSize(fields[colSize]); !ok {
-			return wrongFieldCount
-		}
+	switch agent := v.text[colAgent]; {
+	case layout.isCloudFront || tabs && !strings.Contains(agent, " ") && (strings.Contains(agent, "%20") || strings.Contains(agent, "%2520")):
+		return r.readValues(&cloudFront, &v)
+	case spaced && (strings.Contains(agent, " ") || !strings.Contains(agent, "+")):
+		return r.readValues(&plainW3C, &v)
 	}
-	r.Time, _ = time.Parse(time.DateTime, fields[colDate]+" "+fields[colTime])
-	r.remote = fields[colClient]
-	r.Host = undash(fields[colHost])
-	r.Method = undash(fields[colMethod])
-	r.UserAgent = restoreSpaces(undash(fields[colAgent]))
-	if fields[colTarget] != "" {
-		return r.setTarget(fields[colTarget])
-	}
-	target := fields[colStem]
-	if strings.ContainsAny(target, "%?#+") {
-		target = stemEscaper.Replace(target)
-	}
-	if query := undash(fields[colQuery]); query != "" {
-		target += "?" + query
-	}
-	return r.setTarget(target)
+	return r.readValues(&iis, &v)
 }
 
-// stemEscaper undoes IIS's decoding of the path, where it changed the meaning.
-// A + stands for a space: by default, IIS refuses a path with a real one.
-var stemEscaper = strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23", "+", "%20")
-
-// restoreSpaces undoes IIS's writing of a header's spaces as +. A + after a
-// space or "(" is real, as in "(compatible; FooBot; +http://example.com/)".
-func restoreSpaces(header string) string {
-	out := []byte(header)
-	for i, c := range out {
-		if c == '+' && (i == 0 || out[i-1] != ' ' && out[i-1] != '(') {
-			out[i] = ' '
-		}
-	}
-	return string(out)
+func isCloudFrontLine(fields []field) bool {
+	const client, path, query = 4, 7, 11
+	return len(fields) > query && hasShape(fields[0].text, "0000-00-00") && isAddress(fields[client].text) && strings.HasPrefix(fields[path].text, "/")
 }
 
-// looksLikeW3C recognises what grep or tail leaves of an IIS log.
-func looksLikeW3C(line string) bool {
-	_, err := time.Parse(time.DateTime, line[:min(len(line), len(time.DateTime))])
-	return err == nil && (strings.Contains(line, " GET /") || strings.Contains(line, " POST /"))
+// splitW3C appends up to limit fields of a line to list. A field may be in
+// quotation marks, and then two of them stand for one.
+func splitW3C(list []field, line string, tabs bool, limit int) []field {
+	separator := " "
+	if tabs {
+		separator = "\t"
+	}
+	for line != "" && len(list) < limit {
+		var f field
+		if !tabs {
+			line = strings.TrimLeft(line, " ")
+		}
+		if end := closingW3CQuote(line, separator[0]); end > 0 {
+			f = field{text: strings.ReplaceAll(line[1:end], `""`, `"`), mark: '"'}
+			line = line[min(end+2, len(line)):]
+		} else {
+			f.text, line, _ = strings.Cut(line, separator)
+		}
+		list = append(list, f)
+	}
+	return list
+}
+
+// closingW3CQuote returns the index of the mark that closes a quoted field at the start of s, or -1.
+func closingW3CQuote(s string, separator byte) int {
+	if !strings.HasPrefix(s, `"`) {
+		return -1
+	}
+	for i := 1; i < len(s); i++ {
+		switch {
+		case s[i] != '"':
+		case i+1 == len(s) || s[i+1] == separator:
+			return i
+		case s[i+1] == '"':
+			i++
+		}
+	}
+	return -1
 }

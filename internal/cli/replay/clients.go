@@ -7,15 +7,13 @@ import (
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
 const (
 	// maxNames bounds the uncatalogued names, which clients can make up. As many
 	// again are kept for refused ones, so that harmless names cannot hide those.
-	maxNames    = 2000
-	maxExamples = 3
+	maxNames = 2000
 
 	// No client can choose these names, which are not tokens.
 	noName     = "(no name)"
@@ -30,8 +28,9 @@ type clientKey struct {
 }
 
 type clientTally struct {
-	Doubt      // Why is empty while there is no doubt
-	major bool // a major search engine's
+	Client
+	major bool   // a major search engine's
+	doubt *doubt // nil until it is refused
 }
 
 type clientTable struct {
@@ -44,20 +43,8 @@ func newClientTable() clientTable {
 	return clientTable{tallies: map[clientKey]*clientTally{}}
 }
 
-func (t *clientTable) record(d *policy.Decision, req *accesslog.Request, one Counts) *clientTally {
-	tally := t.find(d, one.Refused > 0)
-	tally.add(one)
-	if one.Refused > 0 && (!tally.Catalogued || d.Client.Category == crawler.Search) {
-		if tally.Why == "" {
-			tally.Why, tally.Header = why(d.Client), excerpt(req.UserAgent)
-		}
-		tally.offerExample(d, req.URI)
-	}
-	return tally
-}
-
 func (t *clientTable) find(d *policy.Decision, refused bool) *clientTally {
-	c := d.Client
+	c := &d.Client
 	key := clientKey{c.Name, c.Category, c.Entry != nil}
 	if tally, ok := t.tallies[key]; ok {
 		return tally
@@ -83,47 +70,17 @@ func (t *clientTable) find(d *policy.Decision, refused bool) *clientTally {
 	return tally
 }
 
-func why(c crawler.Client) string {
-	if c.Entry != nil {
-		return "A search engine: what it cannot fetch may drop out of its results."
-	}
-	return "Not in the catalogue: " + excerpt(c.Reason()) + "."
-}
-
-// offerExample keeps the first few paths, but prefers one from each line.
-func (t *clientTally) offerExample(d *policy.Decision, uri string) {
-	slot := len(t.Examples)
-	if slot == maxExamples {
-		if hasLine(t.Examples, d.Line()) {
-			return
-		}
-		for slot--; slot > 0 && !hasLine(t.Examples[:slot], t.Examples[slot].Line); {
-			slot--
-		}
-		if slot == 0 {
-			return
-		}
-		t.Examples = slices.Delete(t.Examples, slot, slot+1)
-	}
-	path := pathExcerpt(uri)
-	if !slices.ContainsFunc(t.Examples, func(e Example) bool { return e.Path == path }) {
-		t.Examples = append(t.Examples, Example{Path: path, Line: d.Line(), Rule: excerpt(d.Rule())})
-	}
-}
-
-func hasLine(examples []Example, line int) bool {
-	return slices.ContainsFunc(examples, func(e Example) bool { return e.Line == line })
-}
-
 func (t *clientTable) summary() ([]Client, []Doubt) {
 	clients, majors, others := []Client{}, []Doubt{}, []Doubt{}
 	for _, tally := range slices.SortedFunc(maps.Values(t.tallies), compareClients) {
 		clients = append(clients, tally.Client)
-		doubt := tally.Doubt
-		doubt.Examples = slices.Clone(doubt.Examples)
-		if doubt.Why != "" && tally.major {
+		if tally.doubt == nil || tally.doubt.why() == "" {
+			continue
+		}
+		doubt := Doubt{Client: tally.Client, Why: tally.doubt.why(), Header: tally.doubt.header, Examples: slices.Clone(tally.doubt.examples)}
+		if tally.major {
 			majors = append(majors, doubt)
-		} else if doubt.Why != "" {
+		} else {
 			others = append(others, doubt)
 		}
 	}

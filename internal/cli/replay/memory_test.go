@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 // A generator is a log that is made as it is read.
@@ -55,6 +55,9 @@ func TestMemoryStaysFlat(t *testing.T) {
 			when := time.Unix(int64(i)*7919%50_000*86400+int64(i), 0)
 			return fmt.Sprintf("h%d.example ", i) + getAt(when, fmt.Sprintf("Site%dBot/1.0", i), fmt.Sprintf("/%d/%d", i%101, i))
 		}},
+		{"a disguised scraper that uses each address and URL once", 60_000, 300_000, func(i int) string {
+			return from(nthAddress(i), get(firefox, fmt.Sprintf("/1/%d", i)))
+		}},
 		{"every client breaks every line", 60_000, 300_000, func(i int) string {
 			return get(fmt.Sprintf("Site%dBot/1.0", i%4000), fmt.Sprintf("/%d/", i%101))
 		}},
@@ -82,7 +85,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 				}
 				return tt.line(i)
 			}}
-			r := replay.New(policy.Default(), matcher.Parse([]byte(file)), replay.Options{})
+			r := replay.New(gate.Fixed(policy.Default(), []byte(file)), replay.Options{})
 			if err := r.Read("a.log", log); err != nil {
 				t.Fatal(err)
 			}

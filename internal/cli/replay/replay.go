@@ -1,14 +1,18 @@
 // Package replay judges the requests in access logs by a robots.txt, with the
-// handler's own policy, and sums up what enforcing it would have done.
-// Its memory is bounded whatever the logs hold.
+// handler's own engine, and sums up what they cost and what enforcing the file
+// would have done. Its memory is bounded whatever the logs hold.
 package replay
 
 import (
 	"cmp"
+	"context"
 	"io"
+	"slices"
+	"time"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -19,28 +23,40 @@ var ErrEmpty = accesslog.ErrEmpty
 
 // Options are the settings of a Replay.
 type Options struct {
-	Host      string // judge only this host's lines, where the log names hosts
-	RulesName string // what the reports call the robots.txt
+	Host      string    // judge only this host's lines, where the log names hosts
+	Since     time.Time // leave out the requests before this
+	RulesName string    // what the reports call the robots.txt
 }
 
 // A Replay accumulates the outcome of one or more logs.
 // It is not safe for concurrent use.
 type Replay struct {
 	policy    *policy.Policy
+	site      *gate.Site
 	rules     *matcher.Rules
 	rulesName string
+	since     time.Time
 
-	senders  identifier
-	hosts    hostFilter
-	clients  clientTable
-	lines    lineTable
-	timeline timeline
+	identities map[uint64]*crawler.Client
 
-	logs      []logRead
-	total     Counts
-	robots    int64
-	withAgent int64 // requests that have a User-Agent
-	unsized   int64 // refused requests whose size was not logged
+	hosts     hostFilter
+	clients   clientTable
+	lines     lineTable
+	unbound   unboundTable
+	addresses addressTable
+	urls      urlTable
+	timeline  timeline
+
+	logs       []*logRead
+	categories []Counts // by crawler.Category
+
+	// These count requests.
+	earlier   int64 // left out by since
+	undated   int64 // judged, although since cannot be applied to them
+	withAgent int64 // that have a User-Agent
+	timed     int64 // that have a server time
+	proxied   int64 // from a private address
+	unsized   int64 // refused, and with no logged size
 }
 
 type logRead struct {
@@ -48,71 +64,147 @@ type logRead struct {
 	accesslog.Stats
 }
 
-// New returns a Replay of the published rules: see [policy.Blocklist.Publish].
-func New(p *policy.Policy, rules *matcher.Rules, opts Options) *Replay {
+// New returns a Replay that asks a site which [gate.Fixed] made.
+func New(site *gate.Site, opts Options) *Replay {
 	return &Replay{
-		policy:    p,
-		rules:     rules,
-		rulesName: cmp.Or(opts.RulesName, "robots.txt"),
-		senders:   newIdentifier(p),
-		hosts:     newHostFilter(opts.Host),
-		clients:   newClientTable(),
-		lines:     newLineTable(),
-		timeline:  newTimeline(),
+		policy:     site.Policy(),
+		site:       site,
+		rules:      site.Rules(),
+		rulesName:  cmp.Or(opts.RulesName, "robots.txt"),
+		since:      opts.Since,
+		identities: map[uint64]*crawler.Client{},
+		hosts:      newHostFilter(opts.Host),
+		clients:    newClientTable(),
+		lines:      newLineTable(),
+		unbound:    unboundTable{lines: map[int]*UnboundLine{}},
+		timeline:   newTimeline(),
+		categories: make([]Counts, len(crawler.Categories())),
 	}
 }
 
-// Read judges every request in one log, plain or gzipped, of any format that
-// package accesslog knows. Its errors are plain sentences that name the log.
+// Read judges every request in one log of any format that package accesslog
+// knows. Its errors are plain sentences that name the log. The log's own Read
+// method may call Summary, which then covers the lines so far.
 func (r *Replay) Read(name string, log io.Reader) error {
-	name = printable(name)
-	stats, err := accesslog.Read(name, log, r.judge)
-	r.logs = append(r.logs, logRead{name, stats})
-	return err
+	read := &logRead{name: printable(name)}
+	r.logs = append(r.logs, read)
+	return accesslog.Read(read.name, log, &read.Stats, func(req *accesslog.Request) {
+		if r.admit(req) {
+			r.judge(req)
+		}
+	})
+}
+
+// admit applies the options that choose among a log's requests.
+func (r *Replay) admit(req *accesslog.Request) bool {
+	undated := req.Time.IsZero()
+	if !undated && req.Time.Before(r.since) {
+		r.earlier++
+		return false
+	}
+	if !r.hosts.admit(req.Host) {
+		return false
+	}
+	if undated && !r.since.IsZero() {
+		r.undated++
+	}
+	return true
 }
 
 func (r *Replay) judge(req *accesslog.Request) {
-	if !r.hosts.admit(req.Host) {
-		return
-	}
-	if req.UserAgent != "" {
-		r.withAgent++
-	}
-	d := policy.Decision{Client: r.senders.identify(req.UserAgent, req.Method)}
-	if r.policy.CanBind(d.Client) {
-		d = r.policy.Decide(policy.Request{Client: d.Client, URI: req.URI, Addr: req.Addr()}, r.rules)
-	}
-	kind := d.Client.Kind()
+	client := r.identify(req.UserAgent, req.Method)
+	facts := gate.Facts{Method: req.Method, URI: req.URI, UserAgent: req.UserAgent, Addr: req.Addr, Client: client}
+	decision := r.site.Judge(context.Background(), facts)
+	d := &decision.Decision
+	one := count(d, req)
 
-	one := count(&d, req)
-	r.total.add(one)
-	if kind != crawler.Person {
-		client := r.clients.record(&d, req, one)
-		if one.Violations > 0 {
-			r.lines.record(&d, client, one)
+	r.categories[client.Category].add(one)
+	r.addresses.record(client, req, one.Cost)
+	url := r.urls.record(req.URI, one.Cost)
+	r.noteGaps(req, one)
+
+	bound := r.binds(d)
+	if !bound {
+		if line := r.starLine(&facts, url); line != nil {
+			r.unbound.record(client, req, line, one.Cost)
 		}
 	}
-
-	robot := kind == crawler.Crawler || kind == crawler.Fetcher
-	if robot {
-		r.robots++
+	kind := client.Kind()
+	if kind != crawler.Person {
+		r.recordClient(d, req, one, bound)
 	}
 	switch period := r.timeline.at(req.Time); {
 	case one.Refused > 0:
 		period.Refused++
-		if req.Size == accesslog.NoSize {
-			r.unsized++
-		}
-	case robot:
+	case isRobot(kind):
 		period.Allowed++
 	default:
 		period.People++
 	}
 }
 
+// starLine returns the tally of the rule by which the * group disallows a URL, or nil.
+// It keeps the answer in url, if that is not nil.
+func (r *Replay) starLine(facts *gate.Facts, url *urlDetail) (line *UnboundLine) {
+	if url != nil && url.hasStar {
+		return url.starLine
+	}
+	if star, ok := r.site.StarVerdict(*facts); ok && !star.Allowed {
+		line = r.unbound.line(star.Rule)
+	}
+	if url != nil {
+		url.hasStar, url.starLine = true, line
+	}
+	return line
+}
+
+func isRobot(k crawler.Kind) bool { return k == crawler.Crawler || k == crawler.Fetcher }
+
+// binds reports whether some group of robots.txt binds the client.
+func (r *Replay) binds(d *policy.Decision) bool {
+	if d.Cause == policy.Open { // the engine had no need to look for the group
+		return r.rules.For(r.policy.Agent(d.Client)).Name() != ""
+	}
+	return d.Group.Name() != ""
+}
+
+func (r *Replay) recordClient(d *policy.Decision, req *accesslog.Request, one Counts, bound bool) {
+	client := r.clients.find(d, one.Refused > 0)
+	client.add(one)
+	client.Judged = client.Judged || bound
+	if r.policy.IsRobotsTxt(req.URI) {
+		client.RobotsTxtReads++
+	}
+	if one.Violations > 0 {
+		r.lines.record(d, client, one)
+	}
+	if one.Refused > 0 {
+		if client.doubt == nil {
+			client.doubt = newDoubt(d, req.UserAgent)
+		}
+		client.doubt.record(d, req.URI, r.rules)
+	}
+}
+
+// noteGaps counts what the warnings about a log's missing fields rest on.
+func (r *Replay) noteGaps(req *accesslog.Request, one Counts) {
+	if req.UserAgent != "" {
+		r.withAgent++
+	}
+	if req.Duration != accesslog.NoDuration {
+		r.timed++
+	}
+	if req.Addr.IsPrivate() || req.Addr.IsLoopback() {
+		r.proxied++
+	}
+	if one.Refused > 0 && req.Size == accesslog.NoSize {
+		r.unsized++
+	}
+}
+
 // count returns the Counts of a single request.
 func count(d *policy.Decision, req *accesslog.Request) Counts {
-	one := Counts{Requests: 1, Bytes: max(req.Size, 0)}
+	one := Counts{Cost: Cost{Requests: 1, Bytes: max(req.Size, 0), ServerTime: ServerTime(max(req.Duration, 0).Microseconds())}}
 	if d.Action() == policy.Refuse {
 		one.Violations, one.Refused, one.BytesSaved = 1, 1, one.Bytes
 	} else if d.Cause == policy.Exempt {
@@ -121,37 +213,54 @@ func count(d *policy.Decision, req *accesslog.Request) Counts {
 	return one
 }
 
-func (c *Counts) add(other Counts) {
-	c.Requests += other.Requests
-	c.Violations += other.Violations
-	c.Refused += other.Refused
-	c.Bytes += other.Bytes
-	c.BytesSaved += other.BytesSaved
-}
-
 // Summary returns the outcome of the logs read so far.
 func (r *Replay) Summary() Summary {
 	s := Summary{
 		Rules:      printable(r.rulesName),
 		Host:       printable(r.hosts.only),
+		Since:      r.since.UTC(),
 		Logs:       []Log{},
 		From:       r.timeline.first.UTC(),
 		To:         r.timeline.last.UTC(),
-		Counts:     r.total,
-		Robots:     r.robots,
+		Timed:      r.timed,
 		OtherHosts: r.hosts.leftOut,
+		Earlier:    r.earlier,
+		Unbound:    r.unbound.summary(),
 		Lines:      r.lines.summary(),
+		Addresses:  r.addresses.summary(),
+		URLs:       r.urls.summary(),
 		Timeline:   r.timeline.summary(),
-		Caveats:    caveats(),
+		Skipped:    r.skipped(),
 	}
+	r.sumCategories(&s)
 	s.Clients, s.Doubtful = r.clients.summary()
 	for _, l := range r.logs {
 		s.Unreadable += l.Unreadable
 		s.Logs = append(s.Logs, Log{
 			Name: l.name, Lines: l.Lines, Requests: l.Requests, Pathless: l.Pathless,
-			Unreadable: l.Unreadable, FirstUnreadable: l.FirstUnreadable, Damaged: l.Damaged,
+			Unreadable: l.Unreadable, FirstUnreadable: l.FirstUnreadable(), Damaged: l.Damaged,
 		})
 	}
-	s.Warnings = r.warnings(&s)
+	s.Warnings, s.Caveats = r.warnings(&s), r.caveats(&s)
 	return s
+}
+
+// sumCategories fills in the categories, and the totals that are sums of them.
+func (r *Replay) sumCategories(s *Summary) {
+	s.Categories = []Category{}
+	for _, c := range crawler.Categories() {
+		counts := r.categories[c]
+		if counts.Requests == 0 {
+			continue
+		}
+		s.Categories = append(s.Categories, Category{Name: c.String(), Counts: counts})
+		s.add(counts)
+		if isRobot(c.Kind()) {
+			s.Robots += counts.Requests
+		}
+		if policy.AI.Has(crawler.Client{Category: c}) {
+			s.AI.add(counts)
+		}
+	}
+	slices.SortStableFunc(s.Categories, func(a, b Category) int { return cmp.Compare(b.Requests, a.Requests) })
 }

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const (
@@ -38,7 +38,7 @@ func getAt(t time.Time, agent, path string) string {
 }
 
 func newReplay(p *policy.Policy, host string) *replay.Replay {
-	return replay.New(p, matcher.Parse([]byte(robotsTxt)), replay.Options{Host: host})
+	return replay.New(gate.Fixed(p, []byte(robotsTxt)), replay.Options{Host: host})
 }
 
 // summarise reads each log in turn, as a.log, b.log and so on.
@@ -59,9 +59,10 @@ func run(t *testing.T, logs ...string) replay.Summary {
 
 func TestRequestIsJudgedByThePolicy(t *testing.T) {
 	var (
-		allowed = replay.Counts{Requests: 1, Bytes: 100}
-		exempt  = replay.Counts{Requests: 1, Bytes: 100, Violations: 1}
-		refused = replay.Counts{Requests: 1, Bytes: 100, Violations: 1, Refused: 1, BytesSaved: 100}
+		one     = replay.Cost{Requests: 1, Bytes: 100}
+		allowed = replay.Counts{Cost: one}
+		exempt  = replay.Counts{Cost: one, Violations: 1}
+		refused = replay.Counts{Cost: one, Violations: 1, Refused: 1, BytesSaved: 100}
 	)
 	tests := []struct {
 		name, line, exempt string
@@ -106,13 +107,13 @@ func TestClientsLinesAndDoubtsAreRankedAcrossLogs(t *testing.T) {
 		get(foobot, "/cgi-bin/a")+get(foobot, "/private/")+get(googlebot, "/")+get(googlebot, "/private/x"))
 
 	counts := func(requests, refused int64) replay.Counts {
-		return replay.Counts{Requests: requests, Violations: refused, Refused: refused, Bytes: 100 * requests, BytesSaved: 100 * refused}
+		return replay.Counts{Cost: replay.Cost{Requests: requests, Bytes: 100 * requests}, Violations: refused, Refused: refused, BytesSaved: 100 * refused}
 	}
 	clients := []replay.Client{
-		{Name: "GPTBot", Category: "ai-training", Catalogued: true, Counts: counts(4, 4)},
-		{Name: "FooBot", Category: "other", Counts: counts(2, 2)},
-		{Name: "Googlebot", Category: "search", Catalogued: true, Counts: counts(2, 1)},
-		{Name: "bingbot", Category: "search", Catalogued: true, Counts: counts(1, 0)},
+		{Name: "GPTBot", Category: "ai-training", Catalogued: true, Judged: true, Counts: counts(4, 4)},
+		{Name: "FooBot", Category: "other", Judged: true, Counts: counts(2, 2)},
+		{Name: "Googlebot", Category: "search", Catalogued: true, Judged: true, Counts: counts(2, 1)},
+		{Name: "bingbot", Category: "search", Catalogued: true, Judged: true, Counts: counts(1, 0)},
 	}
 	if !slices.Equal(s.Clients, clients) || s.Counts != counts(10, 7) || s.Robots != 9 {
 		t.Errorf("got %+v with %d from robots, and clients %+v", s.Counts, s.Robots, s.Clients)
@@ -184,7 +185,8 @@ func TestWarnings(t *testing.T) {
 		want              string
 	}{
 		{"a sound log has none", robotsTxt, "", []string{ok}, ""},
-		{"the first unreadable line is named", robotsTxt, "", []string{ok, ok + "?\n", "?\n" + ok}, "2 lines could not be read. The first, b.log:2, is not"},
+		{"the first unreadable line is named", robotsTxt, "", []string{ok, ok + "?\n", "?\n" + ok}, "2 lines could not be read. The first, b.log:2, is not in a known log format: ?"},
+		{"with its likely cause", robotsTxt, "", []string{ok + "Sep  9 12:00:00 box cron[1]: done\n"}, "is a program's message, not a request: Sep  9"},
 		{"several hosts", robotsTxt, "", []string{"a.example " + ok + "b.example " + ok + "b.example " + ok}, "several hosts (b.example, a.example)"},
 		{"a host that never appears", robotsTxt, "example.com", []string{"www.example.com " + ok}, "The logs name www.example.com."},
 		{"a host that cannot be told", robotsTxt, "example.com", []string{ok}, "no host for 1 request"},
@@ -196,7 +198,7 @@ func TestWarnings(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			r := replay.New(policy.Default(), matcher.Parse([]byte(tt.rules)), replay.Options{Host: tt.host})
+			r := replay.New(gate.Fixed(policy.Default(), []byte(tt.rules)), replay.Options{Host: tt.host})
 			got := summarise(t, r, tt.logs...).Warnings
 			if len(got) != min(len(tt.want), 1) || !strings.Contains(strings.Join(got, ""), tt.want) {
 				t.Errorf("got %q, want only %q", got, tt.want)
@@ -208,7 +210,7 @@ func TestWarnings(t *testing.T) {
 func TestLogTextIsPrintable(t *testing.T) {
 	const hostile = `\x1b[2J\x07\x7f\xc2\x9b\xe2\x80\xae\xff\n`
 	r := newReplay(policy.Default(), "")
-	log := "\x1b\u202e " + get("Foo"+hostile+"Bot/1.0 (FooBot; +http://foo.example/"+hostile+")", "/private/"+hostile) + "b.example " + get(firefox, "/") + "?\n"
+	log := "\x1b\u202e " + get("Foo"+hostile+"Bot/1.0 (FooBot; +http://foo.example/"+hostile+")", "/private/"+hostile) + "b.example " + get(firefox, "/") + "?" + "\x1b]0;\u202e\xff\n"
 	if err := r.Read("\x1b\u202e\xff.log", strings.NewReader(log)); err != nil {
 		t.Fatal(err)
 	}
@@ -242,7 +244,7 @@ func TestJSONListsAreNeverNull(t *testing.T) {
 func TestOrderOfLinesDoesNotChangeTheRanking(t *testing.T) {
 	var lines []string
 	for i := range 50 {
-		lines = append(lines, get(fmt.Sprintf("Site%dBot/1.0", i), []string{"/private/", "/cgi-bin/"}[i%2]))
+		lines = append(lines, from(nthAddress(i), get(fmt.Sprintf("Site%dBot/1.0", i), []string{"/private/", "/cgi-bin/"}[i%2])))
 	}
 	forward := run(t, strings.Join(lines, ""))
 	slices.Reverse(lines)
@@ -257,7 +259,7 @@ func TestSampleLogShowsBothKindsOfDoubt(t *testing.T) {
 	if err := errors.Join(logErr, fileErr); err != nil {
 		t.Fatal(err)
 	}
-	s := summarise(t, replay.New(policy.Default(), matcher.Parse(file), replay.Options{}), string(log))
+	s := summarise(t, replay.New(gate.Fixed(policy.Default(), file), replay.Options{}), string(log))
 	if len(s.Warnings) > 0 || len(s.Doubtful) != 2 || s.Doubtful[0].Category != "search" || s.Doubtful[1].Catalogued {
 		t.Errorf("warnings %q, doubtful %+v", s.Warnings, s.Doubtful)
 	}

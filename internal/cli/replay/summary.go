@@ -1,6 +1,9 @@
 package replay
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // A Summary is the result of a replay, and the command's JSON output.
 // Its strings are safe to print: what a log's text holds of control
@@ -8,31 +11,71 @@ import "time"
 type Summary struct {
 	Rules string    `json:"rules"`
 	Host  string    `json:"host,omitempty"`
+	Since time.Time `json:"since,omitzero"`
 	Logs  []Log     `json:"logs"`
 	From  time.Time `json:"from,omitzero"`
 	To    time.Time `json:"to,omitzero"`
 
 	Counts
-	Robots     int64 `json:"robots"`      // requests from crawlers and fetchers
-	OtherHosts int64 `json:"other_hosts"` // requests left out by Options.Host
-	Unreadable int64 `json:"unreadable"`  // lines
+	AI         Counts `json:"ai"`          // the categories that the word "ai" stands for
+	Robots     int64  `json:"robots"`      // requests from crawlers and fetchers
+	Timed      int64  `json:"timed"`       // requests whose server time the log gives
+	OtherHosts int64  `json:"other_hosts"` // requests left out by Options.Host
+	Earlier    int64  `json:"earlier"`     // requests left out by Options.Since
+	Unreadable int64  `json:"unreadable"`  // lines
 
-	Doubtful []Doubt  `json:"doubtful"` // major search engines first, then the most refused
-	Clients  []Client `json:"clients"`  // all but people, the most refused first
-	Lines    []Line   `json:"lines"`    // the most broken first
-	Timeline Timeline `json:"timeline"`
+	Doubtful   []Doubt          `json:"doubtful"` // major search engines first, then the most refused
+	Unbound    Unbound          `json:"unbound"`
+	Clients    []Client         `json:"clients"`    // all but people, the most refused first
+	Categories []Category       `json:"categories"` // people too, the busiest first
+	Lines      []Line           `json:"lines"`      // the most broken first
+	Addresses  Ranking[Address] `json:"addresses"`
+	URLs       Ranking[URL]     `json:"urls"`
+	Timeline   Timeline         `json:"timeline"`
 
+	Skipped  []Skip   `json:"skipped"`  // the lines that are not requests, by cause
 	Warnings []string `json:"warnings"` // what about these logs may skew the figures
-	Caveats  []string `json:"caveats"`  // what no replay can know
+	Caveats  []string `json:"caveats"`  // what a replay of these logs cannot know
 }
 
-// Counts are the figures for some set of requests.
+// A Cost is what some set of requests took to serve.
+type Cost struct {
+	Requests   int64      `json:"requests"`
+	Bytes      int64      `json:"bytes"`
+	ServerTime ServerTime `json:"server_seconds"`
+}
+
+func (c *Cost) add(other Cost) {
+	c.Requests += other.Requests
+	c.Bytes += other.Bytes
+	c.ServerTime += other.ServerTime
+}
+
+// A ServerTime is a sum of the times from a request to the end of its response.
+// It counts microseconds, since a busy site's sum can overflow a time.Duration.
+type ServerTime int64
+
+// Seconds returns the time in seconds.
+func (t ServerTime) Seconds() float64 { return float64(t) / 1e6 }
+
+// MarshalJSON writes the time in seconds.
+func (t ServerTime) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, t.Seconds(), 'f', -1, 64), nil
+}
+
+// Counts are the cost of some set of requests, and the verdicts on them.
 type Counts struct {
-	Requests   int64 `json:"requests"`
+	Cost
 	Violations int64 `json:"violations"` // disallowed requests, whether refused or exempt
 	Refused    int64 `json:"refused"`
-	Bytes      int64 `json:"bytes"`
 	BytesSaved int64 `json:"bytes_saved"` // what was sent in answer to the refused requests
+}
+
+func (c *Counts) add(other Counts) {
+	c.Cost.add(other.Cost)
+	c.Violations += other.Violations
+	c.Refused += other.Refused
+	c.BytesSaved += other.BytesSaved
 }
 
 // A Log is one file that was read.
@@ -43,7 +86,25 @@ type Log struct {
 	Pathless        int64  `json:"pathless"` // requests for no path, which are not judged
 	Unreadable      int64  `json:"unreadable"`
 	FirstUnreadable int64  `json:"first_unreadable,omitempty"` // a line number
-	Damaged         bool   `json:"damaged,omitempty"`          // its gzip data breaks off
+	Damaged         bool   `json:"damaged,omitempty"`          // its compressed data breaks off
+}
+
+// A Skip is the lines that were not counted as requests for one cause.
+type Skip struct {
+	Cause      string `json:"cause"`      // completes "the line ..."
+	Unreadable bool   `json:"unreadable"` // false for sound lines that hold nothing to judge
+	Lines      int64  `json:"lines"`
+
+	// These describe the first.
+	Log     string `json:"log"`
+	Line    int64  `json:"line"`
+	Example string `json:"example"`
+}
+
+// A Category is the requests of all the clients that have one purpose.
+type Category struct {
+	Name string `json:"name"`
+	Counts
 }
 
 // A Client is one name's requests.
@@ -51,7 +112,9 @@ type Client struct {
 	Name       string `json:"name"`
 	Category   string `json:"category"`
 	Catalogued bool   `json:"catalogued"`
+	Judged     bool   `json:"judged"` // a group binds it; otherwise it can have no violations
 	Counts
+	RobotsTxtReads int64 `json:"robots_txt_reads"`
 }
 
 // A Doubt is a refused client that the operator may want to let in.
@@ -77,6 +140,53 @@ type Line struct {
 	Refused    int64    `json:"refused"`
 	BytesSaved int64    `json:"bytes_saved"`
 	Clients    []string `json:"clients"` // the three that broke it most
+}
+
+// Unbound is the requests for URLs that the * group disallows, from clients
+// that no group binds. People are such clients, and so is a scraper that poses as one.
+type Unbound struct {
+	Cost
+	People    int64            `json:"people"`             // requests from clients that pass as people
+	Distinct  int64            `json:"distinct_addresses"` // an estimate if Addresses is approximate
+	Addresses Ranking[Address] `json:"addresses"`
+	Lines     []UnboundLine    `json:"lines"` // the busiest first
+	Remedy    string           `json:"remedy"`
+}
+
+// An UnboundLine is the part of Unbound that one rule disallows.
+type UnboundLine struct {
+	Line int    `json:"line"`
+	Rule string `json:"rule"`
+	Cost
+}
+
+// A Ranking lists the addresses or URLs with the most requests.
+type Ranking[Row Address | URL] struct {
+	Rows []Row `json:"top"`
+
+	// Approximate says that there were too many to count them all. A row that
+	// is approximate itself, or is not listed, may then lack MaxMissed requests.
+	Approximate bool  `json:"approximate"`
+	MaxMissed   int64 `json:"max_missed"`
+}
+
+// An Address is the requests from one IPv4 address, or one IPv6 /64.
+type Address struct {
+	Address string `json:"address"`
+	Cost
+	Approximate bool `json:"approximate"` // the Cost may be too low
+
+	// These describe its first request.
+	Client string `json:"client"` // its name, or else its category
+	Header string `json:"header"`
+	Path   string `json:"path"`
+}
+
+// A URL is the requests for one path and query.
+type URL struct {
+	Path string `json:"path"`
+	Cost
+	Approximate bool `json:"approximate"` // the Cost may be too low
 }
 
 // A Timeline is the requests over time, in UTC.

@@ -2,16 +2,51 @@ package replay
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 )
 
-func caveats() []string {
-	return []string{
+func (r *Replay) caveats(s *Summary) []string {
+	caveats := []string{
 		"Old requests are judged by today's robots.txt: a crawler may have obeyed the file as it was then.",
 		"Clients are taken at their word: verify, grace and crawl_delay are not replayed.",
 	}
+	if untimed := s.Requests - s.Timed; untimed > 0 {
+		caveats = append(caveats, "The logs give no server time for "+Amount(untimed, "request")+". In nginx, add $request_time to the log format.")
+	}
+	if r.proxied > s.Requests/2 {
+		caveats = append(caveats, "Most requests came from private addresses. If those are a proxy's, log the client's address, or X-Forwarded-For.")
+	}
+	return caveats
+}
+
+// skipped adds up the lines of all logs that were not counted.
+func (r *Replay) skipped() []Skip {
+	list := []Skip{}
+	for _, l := range r.logs {
+		for _, skip := range l.Skips {
+			if i := slices.IndexFunc(list, func(s Skip) bool { return s.Cause == skip.Cause }); i >= 0 {
+				list[i].Lines += skip.Count
+				continue
+			}
+			list = append(list, Skip{
+				Cause: skip.Cause, Unreadable: skip.Unreadable, Lines: skip.Count,
+				Log: l.name, Line: skip.Line, Example: printable(skip.Example),
+			})
+		}
+	}
+	return list
+}
+
+// Sentence says how many lines were skipped and why, and quotes the first.
+func (s Skip) Sentence() string {
+	fate := "held nothing to judge"
+	if s.Unreadable {
+		fate = "could not be read"
+	}
+	return fmt.Sprintf("%s %s. The first, %s:%d, %s: %s", Amount(s.Lines, "line"), fate, s.Log, s.Line, s.Cause, s.Example)
 }
 
 func (r *Replay) warnings(s *Summary) []string {
@@ -25,11 +60,8 @@ func (r *Replay) warnings(s *Summary) []string {
 	warn(r.rules.IsHTML(), s.Rules+" is a web page, not a robots.txt, so it allows everything.")
 	warn(!r.rules.IsHTML() && r.rules.Len() == 0, s.Rules+" has no rules, so it allows everything.")
 
-	for _, l := range r.logs {
-		if l.Unreadable > 0 {
-			warn(true, fmt.Sprintf("%s could not be read. The first, %s:%d, %s.", Amount(s.Unreadable, "line"), l.name, l.FirstUnreadable, l.Reason))
-			break
-		}
+	for _, skip := range s.Skipped {
+		warn(skip.Unreadable, skip.Sentence())
 	}
 	for _, l := range r.logs {
 		warn(l.Damaged, fmt.Sprintf("%s is cut off or damaged after line %d. Only what comes before was judged.", l.name, l.Lines))
@@ -43,8 +75,10 @@ func (r *Replay) warnings(s *Summary) []string {
 		warn(r.hosts.unnamed > 0, "The logs name no host for "+Amount(r.hosts.unnamed, "request")+", taken to be for "+s.Host+".")
 	}
 
+	warn(s.Requests == 0 && s.OtherHosts == 0 && s.Earlier > 0, "Every request is older than --since.")
+	warn(r.undated > 0, "--since cannot be applied to "+Amount(r.undated, "request")+" with no readable date, which the figures include.")
 	warn(s.Requests > 0 && r.withAgent == 0,
-		"No request has a User-Agent, so all count as people's. Check that no proxy or log filter removes the header.")
+		"No request has a User-Agent, so all count as people's. Check that no proxy or log filter removes the header; Traefik leaves it out unless told to keep it.")
 	warn(r.unsized > 0,
 		"Bytes saved leaves out "+Amount(r.unsized, "refused request")+" with no logged size. In IIS, log the sc-bytes field.")
 	warn(r.clients.pooled > 0,

@@ -91,13 +91,13 @@ func TestHostileLogInChromium(t *testing.T) {
 	seen := openInChromium(t, summarise(t, exempting(t, "GPTBot"), robotsTxt+"Disallow: /private/<style>"+long, log))
 
 	t.Run("log text stays text", func(t *testing.T) {
-		if seen.Foreign != 0 || seen.Loaded > 0 || strings.Count(seen.Text, markup) != 2 || strings.Contains(seen.Text, "\u202e") {
+		if seen.Foreign != 0 || seen.Loaded > 0 || strings.Count(seen.Text, markup) != 3 || strings.Contains(seen.Text, "\u202e") {
 			t.Errorf("%d foreign elements, %d files loaded, and the text:\n%s", seen.Foreign, seen.Loaded, seen.Text)
 		}
 	})
-	t.Run("long words do not widen the page", func(t *testing.T) {
-		if seen.PageOverflow > 0 {
-			t.Errorf("it scrolls sideways by %d px", seen.PageOverflow)
+	t.Run("long words widen neither the page nor a table", func(t *testing.T) {
+		if seen.PageOverflow > 0 || seen.TableOverflow > 0 {
+			t.Errorf("it scrolls sideways by %d px, and a table by %d", seen.PageOverflow, seen.TableOverflow)
 		}
 	})
 	t.Run("sizes sort by value, both ways, and names without case", func(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 // How much of each list the page holds.
 const (
 	pageDoubts = 50
-	pageRows   = 500
+	pageRows   = 250
 )
 
 var (
@@ -34,26 +34,23 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"amount":   replay.Amount,
-		"category": category,
 		"comma":    humanize.Comma,
-		"join":     strings.Join,
+		"duration": duration,
 		"percent":  percent,
 		"period":   periodName,
 		"size":     size,
 	}).Parse(pageHTML))
 })
 
-// A page is what the template sees. Its lists hide the Summary's, and are cut.
+// A page is what the template sees. Its Doubtful hides the Summary's, and is cut.
 type page struct {
-	replay.Summary
-	Headline, Scope, Advice, Worst string
-	Notes                          []string
-	HasExemptions                  bool
+	*replay.Summary
+	Headline, Scope, Advice, NoDoubts, Worst string
+	Notes                                    []string
 
-	Doubtful                           []replay.Doubt
-	Clients                            []replay.Client
-	Lines                              []replay.Line
-	MoreDoubts, MoreClients, MoreLines string
+	Doubtful   []replay.Doubt
+	MoreDoubts string
+	Sections   []section
 
 	AllChart, RefusedChart *chart
 
@@ -74,24 +71,23 @@ func HTML(w io.Writer, s replay.Summary) error {
 	script := strings.ReplaceAll(sortJS, "\r\n", "\n")
 	hash := sha256.Sum256([]byte(script))
 	p := page{
-		Summary:       s,
-		Headline:      headline(s),
-		Scope:         scope(s),
-		Advice:        doubtAdvice,
-		Worst:         worstPeriod(s.Timeline),
-		Notes:         notes(s),
-		HasExemptions: hasExemptions(s),
-		AllChart:      newChart("Bar chart of all requests. The table below has its figures.", s.Timeline, refusedSeries, allowedSeries, peopleSeries),
-		RefusedChart:  newChart("Bar chart of refusals. The table below has its figures.", s.Timeline, refusedSeries),
+		Summary:      &s,
+		Headline:     headline(&s),
+		Scope:        scope(&s),
+		Advice:       doubtAdvice,
+		Worst:        worstPeriod(s.Timeline),
+		Notes:        notes(&s),
+		NoDoubts:     noDoubts,
+		Sections:     sections(&s, pageRows),
+		AllChart:     newChart("Bar chart of all requests. The table below has its figures.", s.Timeline, refusedSeries, allowedSeries, peopleSeries),
+		RefusedChart: newChart("Bar chart of refusals. The table below has its figures.", s.Timeline, refusedSeries),
 
 		// Strangers wrote the log, so the page may load nothing and run only our script.
 		Policy: "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
 		Style:  template.CSS(pageCSS),
 		Script: template.JS(script),
 	}
-	p.Doubtful, p.MoreDoubts = top(s.Doubtful, pageDoubts)
-	p.Clients, p.MoreClients = top(s.Clients, pageRows)
-	p.Lines, p.MoreLines = top(s.Lines, pageRows)
+	p.Doubtful, p.MoreDoubts = topDoubts(&s, pageDoubts)
 	if err := pageTemplate().Execute(w, p); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}

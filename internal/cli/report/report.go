@@ -13,11 +13,13 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 )
 
-// doubtAdvice says what to do about a doubtful refusal.
-const doubtAdvice = "Check these before you enforce. To let one in, change robots.txt or exempt it."
+const (
+	doubtAdvice = "Check these before you enforce. To let one in, change robots.txt or exempt it."
+	noDoubts    = "None: no search engine would be refused, nor any client that may have been misjudged."
+)
 
 // headline is the result in one sentence.
-func headline(s replay.Summary) string {
+func headline(s *replay.Summary) string {
 	switch {
 	case s.Requests == 0:
 		return "There were no requests to judge."
@@ -33,7 +35,7 @@ func headline(s replay.Summary) string {
 }
 
 // scope says what was judged, and by what.
-func scope(s replay.Summary) string {
+func scope(s *replay.Summary) string {
 	const named = 3
 	var logs []string
 	for _, l := range s.Logs[:min(len(s.Logs), named)] {
@@ -45,6 +47,9 @@ func scope(s replay.Summary) string {
 	text := "Replay of " + english.WordSeries(logs, "and") + " against " + s.Rules
 	if s.Host != "" {
 		text += " for " + s.Host
+	}
+	if !s.Since.IsZero() {
+		text += " since " + s.Since.Format("2 Jan 2006 15:04 UTC")
 	}
 	if !s.From.IsZero() {
 		const layout = "2 Jan 2006"
@@ -58,23 +63,24 @@ func scope(s replay.Summary) string {
 }
 
 // notes are the caveats, and what was left out on purpose.
-func notes(s replay.Summary) []string {
+func notes(s *replay.Summary) []string {
 	list := append([]string{}, s.Caveats...)
 	if s.OtherHosts > 0 {
 		list = append(list, "Not judged: "+replay.Amount(s.OtherHosts, "request")+" for other hosts.")
 	}
-	var pathless int64
-	for _, l := range s.Logs {
-		pathless += l.Pathless
+	if s.Earlier > 0 {
+		list = append(list, "Not judged: "+replay.Amount(s.Earlier, "request")+" from before --since.")
 	}
-	if pathless > 0 {
-		list = append(list, "Not judged: "+replay.Amount(pathless, "request")+` for no path, such as "-" or "OPTIONS *".`)
+	for _, skip := range s.Skipped {
+		if !skip.Unreadable { // the others are warnings
+			list = append(list, skip.Sentence())
+		}
 	}
 	return list
 }
 
 // hasExemptions reports whether refusals need a column apart from violations.
-func hasExemptions(s replay.Summary) bool { return s.Violations != s.Refused }
+func hasExemptions(s *replay.Summary) bool { return s.Violations != s.Refused }
 
 func category(c replay.Client) string {
 	if c.Catalogued {
@@ -83,12 +89,12 @@ func category(c replay.Client) string {
 	return c.Category + ", uncatalogued"
 }
 
-// top returns the first n of a list, and a sentence about the rest, if any.
-func top[T replay.Client | replay.Doubt | replay.Line](list []T, n int) ([]T, string) {
-	if len(list) <= n {
-		return list, ""
+// topDoubts returns the first n doubts, and a sentence about the rest, if any.
+func topDoubts(s *replay.Summary, n int) ([]replay.Doubt, string) {
+	if len(s.Doubtful) <= n {
+		return s.Doubtful, ""
 	}
-	return list[:n], "And " + humanize.Comma(int64(len(list)-n)) + " more: --json lists them all."
+	return s.Doubtful[:n], more(len(s.Doubtful) - n)
 }
 
 func periodName(step replay.Step, start time.Time) string {
@@ -118,6 +124,22 @@ func worstPeriod(t replay.Timeline) string {
 }
 
 func size(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }
+
+// duration gives a time in the largest unit that keeps it above 1.
+func duration(t replay.ServerTime) string {
+	switch seconds := t.Seconds(); {
+	case seconds > 0 && seconds < 0.001:
+		return "<1 ms"
+	case seconds < 0.9995:
+		return fmt.Sprintf("%.0f ms", seconds*1000)
+	case seconds < 60:
+		return fmt.Sprintf("%.1f s", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%.1f min", seconds/60)
+	default:
+		return humanize.FormatFloat("#,###.#", seconds/3600) + " h"
+	}
+}
 
 // percent never rounds a few down to none, nor most up to all.
 func percent(part, whole int64) string {

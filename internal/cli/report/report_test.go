@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const robotsTxt = "User-agent: *\nDisallow: /private/\n"
@@ -23,7 +24,7 @@ func get(agent, path string, size int) string {
 
 func summarise(t *testing.T, p *policy.Policy, rules, log string) replay.Summary {
 	t.Helper()
-	r := replay.New(p, matcher.Parse([]byte(rules)), replay.Options{RulesName: "example/robots.txt"})
+	r := replay.New(gate.Fixed(p, []byte(rules)), replay.Options{RulesName: "example/robots.txt"})
 	if err := r.Read("example/access.log", strings.NewReader(log)); err != nil {
 		t.Fatal(err)
 	}
@@ -75,6 +76,10 @@ func TestBothReportsSay(t *testing.T) {
 	for i := range 600 {
 		crowd += get(fmt.Sprintf("Site%dBot/1.0", i), "/private/", 1)
 	}
+	var scan strings.Builder
+	for i := range 11_000 {
+		scan.WriteString(get("-", fmt.Sprint("/", i), 1))
+	}
 	tests := []struct {
 		name       string
 		summary    replay.Summary
@@ -86,7 +91,12 @@ func TestBothReportsSay(t *testing.T) {
 		{"no saving where no size is known", summary(get("GPTBot/1.2", "/private/", 0)), "would be refused.", "saving"},
 		{"what they cannot know", summary(get("-", "/", 1)), "verify, grace and crawl_delay", "Mostly by"},
 		{"which line was unreadable", summary(get("-", "/", 1) + "?"), "example/access.log:2", "Mostly by"},
-		{"that a list is cut", summary(crowd), "more: --json lists them all", "Site99Bot"},
+		{"which sound line held no request", summary("-- Boot 1 --\n" + get("curl/8.5.0", "/", 1)), "example/access.log:1, is a note by journalctl or tail: -- Boot 1 --", "Warning"},
+		{"that no group binds a client", summary(get("curl/8.5.0", "/private/", 1)), "not judged", "Mostly by"},
+		{"what helps against a disguised scraper", summary(get("-", "/private/", 1)), "the challenge option", "approximate"},
+		{"the AI share", summary(get("GPTBot/1.2", "/", 1) + get("-", "/", 3)), "made 50% of requests, and took 1 B (25% of all bytes).", "challenge"},
+		{"when a count is approximate", summary(scan.String()), "so this is approximate", "Mostly by"},
+		{"that a list is cut", summary(crowd), "more: --json lists them", "Site99Bot"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -102,8 +112,8 @@ func TestBothReportsSay(t *testing.T) {
 func TestTextSetsRefusalsApartFromExemptViolations(t *testing.T) {
 	s := summarise(t, exempting(t, "GPTBot"), robotsTxt, get("GPTBot/1.2", "/private/", 1))
 	const want = "" +
-		"  Client  Category     Requests  Violations  Refused  Saved\n" +
-		"  GPTBot  ai-training         1           1        0    0 B\n"
+		"  Client  Category     Requests  Sent  Violations  Refused  Saved  Read robots.txt\n" +
+		"  GPTBot  ai-training         1   1 B           1        0    0 B               no\n"
 	if got := render(t, Text, s); !strings.Contains(got, want) {
 		t.Errorf("got:\n%s", got)
 	}
@@ -124,6 +134,27 @@ func TestWriteErrorIsReturned(t *testing.T) {
 	for name, write := range map[string]func(io.Writer, replay.Summary) error{"Text": Text, "HTML": HTML} {
 		if err := write(w, replay.Summary{}); !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("%s = %v", name, err)
+		}
+	}
+}
+
+func TestScreenFitsTheTerminal(t *testing.T) {
+	s := sampleSummary(t)
+	for _, size := range [][2]int{{80, 22}, {200, 100}, {20, 5}, {1, 0}} {
+		lines := Screen(s, size[0], size[1])
+		if len(lines) > size[1] || slices.ContainsFunc(lines, func(line string) bool { return len([]rune(line)) > size[0] }) {
+			t.Errorf("%v: got %d lines:\n%s", size, len(lines), strings.Join(lines, "\n"))
+		}
+	}
+	if got := strings.Join(Screen(s, 80, 22), "\n"); !strings.Contains(got, "192.0.2.250") || !strings.Contains(got, "GPTBot") {
+		t.Errorf("a small terminal lacks the scraper or the refused clients:\n%s", got)
+	}
+}
+
+func TestDuration(t *testing.T) {
+	for micros, want := range map[replay.ServerTime]string{0: "0 ms", 20: "<1 ms", 12_400: "12 ms", 999_900: "1.0 s", 90e6: "1.5 min", 5000 * 3600e6: "5,000.0 h"} {
+		if got := duration(micros); got != want {
+			t.Errorf("duration(%d) = %s, want %s", micros, got, want)
 		}
 	}
 }

@@ -28,3 +28,20 @@ for (const table of document.querySelectorAll("table")) {
     });
   });
 }
+
+// A long table shows its first rows until the reader asks for the rest.
+for (const box of document.querySelectorAll(".listing .scroll")) {
+  const count = box.querySelector("tbody").rows.length;
+  if (count <= 12) continue;
+  const button = document.createElement("button");
+  button.type = "button";
+  button.className = "unfold";
+  button.textContent = `Show all ${count}`;
+  button.addEventListener("click", () => {
+    box.classList.remove("folded");
+    box.focus({ preventScroll: true });
+    button.remove();
+  });
+  box.classList.add("folded");
+  box.append(button);
+}

@@ -1,0 +1,214 @@
+package accesslog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// wrappers lists the prefixes that other programs put before a server's line.
+// Each returns what follows its own. They may nest in any order.
+var wrappers = []func(r *reader, line string) (inner string, ok bool){
+	(*reader).cutPriority,
+	(*reader).cutRFC5424,
+	(*reader).cutSyslogHeader,
+	(*reader).cutTimestamp,
+	(*reader).cutServiceName,
+	(*reader).cutPodName,
+	(*reader).cutJournalField,
+	(*reader).cutFileName,
+	(*reader).cutBeforeJSON,
+}
+
+// cutPriority reads the "<6>" of syslog and systemd, and the length that
+// syslog over TCP puts before it.
+func (*reader) cutPriority(line string) (string, bool) {
+	if length, rest := cutWord(line); isDigits(length) {
+		line = rest
+	}
+	rest, ok := strings.CutPrefix(line, "<")
+	if !ok {
+		return "", false
+	}
+	priority, rest, ok := strings.Cut(rest, ">")
+	return rest, ok && isDigits(priority)
+}
+
+// cutRFC5424 reads what follows the priority: "1 TIME HOST APP PID ID DATA".
+func (r *reader) cutRFC5424(line string) (string, bool) {
+	rest, ok := strings.CutPrefix(line, "1 ")
+	if !ok {
+		return "", false
+	}
+	stamp, rest := cutWord(rest)
+	if stamp != "-" && !isISOTime(stamp) {
+		return "", false
+	}
+	r.stamp = stamp
+	for range 4 {
+		_, rest = cutWord(rest)
+	}
+	return unescapeSyslog(rest[len(structuredData().FindString(rest)):]), true
+}
+
+// structuredData matches the DATA of RFC 5424, section 6.3.
+var structuredData = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(-|(\[[^ \]"=]+( [^ \]"=]+="(\\.|[^"\\])*")*\])+)( |$)`)
+})
+
+// cutSyslogHeader reads "TIME HOST TAG[PID]: ", as RFC 3164, syslog daemons and
+// journalctl's short forms write it. They spell the time in many ways and
+// languages, so it looks only for a clock among the first words, then a tag.
+func (r *reader) cutSyslogHeader(line string) (string, bool) {
+	const maxWords = 4 // up to the clock, and again up to the tag
+	rest, stamp, timed := line, "", false
+	if uptime, after, ok := cutBracketed(line); ok && strings.Trim(uptime, "0123456789. <>*") == "" {
+		rest, timed = after, true // short-monotonic and short-delta
+	}
+	for left := maxWords; left > 0; left-- {
+		var word string
+		word, rest = cutWord(rest)
+		switch {
+		case word == "" || word == "-" || word[0] == '[' || word[0] == '"' || word[0] == '{':
+			return "", false
+		case isTag(word) && (timed || strings.HasSuffix(word, "]:")):
+			if stamp != "" {
+				r.stamp = stamp
+			}
+			return unescapeSyslog(rest), true
+		case timed:
+		case isISOTime(word) || hasShape(word, "0000000000.0"):
+			stamp, timed, left = word, true, maxWords+1
+		case hasShape(word, "00:00:00"):
+			timed, left = true, maxWords+1
+		}
+	}
+	return "", false
+}
+
+// isTag reports whether a word is like "nginx:" or "caddy[811]:".
+func isTag(word string) bool {
+	name, ok := strings.CutSuffix(word, ":")
+	return ok && name != "" && !strings.HasSuffix(name, ":") && !strings.ContainsAny(name, "\"\t{#")
+}
+
+// unescapeSyslog restores the tabs and colour codes that rsyslog writes in octal.
+func unescapeSyslog(message string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(message, "#011", "\t"), "#033[", "\x1b[")
+}
+
+// cutTimestamp reads the time that docker logs -t and kubectl logs --timestamps add.
+func (r *reader) cutTimestamp(line string) (string, bool) {
+	stamp, rest := cutWord(line)
+	if !isISOTime(stamp) || strings.Contains(stamp, "\t") {
+		return "", false
+	}
+	r.stamp = stamp
+	return rest, true
+}
+
+// cutServiceName reads the "web-1  | " of docker compose logs and docker service logs.
+func (*reader) cutServiceName(line string) (string, bool) {
+	_, rest := cutWord(line)
+	bar, rest := cutWord(rest)
+	return rest, bar == "|"
+}
+
+// cutPodName reads the "[pod/web-7d4b/nginx] " of kubectl logs --prefix.
+func (*reader) cutPodName(line string) (string, bool) {
+	name, rest, ok := cutBracketed(line)
+	return rest, ok && strings.HasPrefix(name, "pod/")
+}
+
+// cutJournalField reads the line that holds the message in journalctl's verbose and export forms.
+func (*reader) cutJournalField(line string) (string, bool) {
+	return strings.CutPrefix(line, "MESSAGE=")
+}
+
+// cutFileName reads the "access.log.1:" that grep adds when it searches several files.
+func (*reader) cutFileName(line string) (string, bool) {
+	word, _ := cutWord(line)
+	name, _, ok := strings.Cut(word, ":")
+	if !ok {
+		return "", false
+	}
+	stem := strings.TrimRight(strings.TrimSuffix(name, ".gz"), "0123456789.-")
+	return line[len(name)+1:], strings.HasSuffix(stem, ".log") || strings.HasSuffix(stem, "_log")
+}
+
+// cutBeforeJSON reads any other prefix of a JSON object, which shows where it
+// starts. Caddy's console format has its own words there.
+func (*reader) cutBeforeJSON(line string) (string, bool) {
+	start := strings.IndexByte(line, '"') - 1
+	if start < 0 || line[start] != '{' || !strings.HasSuffix(trimEnd(line), "}") {
+		return "", false
+	}
+	return line[start:], !slices.ContainsFunc(strings.Fields(line[:start]), isLevel)
+}
+
+// cutCRI reads the "TIME stdout F " of the files that Kubernetes keeps. A P in
+// place of the F says that more of the line follows.
+func (r *reader) cutCRI(line string) (part, stream string, more, ok bool) {
+	stamp, rest := cutWord(line)
+	if !isISOTime(stamp) {
+		return "", "", false, false
+	}
+	stream, rest = cutWord(rest)
+	tag, part := cutWord(rest)
+	if stream != "stdout" && stream != "stderr" || tag != "F" && tag != "P" {
+		return "", "", false, false
+	}
+	r.stamp = stamp
+	return part, stream, tag == "P", true
+}
+
+// join collects the parts of a line that a container runtime split, and reads
+// the line once it has the last.
+func (r *reader) join(stream, part string, more bool, depth int) outcome {
+	parts := r.partsOf(stream)
+	if parts.Len() == 0 && !more {
+		return r.parse(part, depth+1)
+	}
+	if parts.Len() <= maxLine {
+		parts.WriteString(part)
+	}
+	if more {
+		return isUsed
+	}
+	line := parts.String()
+	parts.Reset()
+	if len(line) > maxLine {
+		return tooLong
+	}
+	return r.parse(line, depth+1)
+}
+
+func (r *reader) partsOf(stream string) *strings.Builder {
+	if stream == "stderr" {
+		return &r.parts[1]
+	}
+	return &r.parts[0]
+}
+
+// countUnjoined reports the parts that are left when the log ends.
+func (r *reader) countUnjoined() {
+	for i := range r.parts {
+		if start := r.parts[i].String(); start != "" {
+			r.stats.skip(unjoined, start)
+		}
+	}
+}
+
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]") })
+
+// withoutColours drops the terminal codes of Compose and of Caddy's console
+// format. Servers escape those that a client sends.
+func withoutColours(line string) string {
+	if !strings.Contains(line, "\x1b") {
+		return line
+	}
+	// The codes are near the start, and the regular expression is slow.
+	end := min(len(line), strings.LastIndexByte(line, '\x1b')+len("\x1b[38;2;255;255;255m"))
+	return colourCode().ReplaceAllLiteralString(line[:end], "") + line[end:]
+}
