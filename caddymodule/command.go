@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"path"
@@ -26,7 +28,7 @@ func init() {
 	caddycmd.RegisterCommand(caddycmd.Command{
 		Name:      "robots",
 		Short:     "Shows what the robots handler would do, and why",
-		CobraFunc: func(cmd *cobra.Command) { cli.Install(cmd, loadSite, os.Exit) },
+		CobraFunc: func(cmd *cobra.Command) { cli.Install(cmd, cli.Caddy{Site: loadSite, Status: askStatus}, os.Exit) },
 	})
 }
 
@@ -53,8 +55,28 @@ func loadSite(config, host string) (cli.Site, error) {
 	return site, nil
 }
 
-// readHTTPApp does not use caddycmd.LoadConfig, which logs JSON to the terminal.
-func readHTTPApp(config string) (*caddyhttp.App, error) {
+// askStatus gets the status from the admin endpoint, which it finds as Caddy's own commands do.
+func askStatus(address, config string) ([]byte, error) {
+	var adapted []byte
+	var err error
+	if address == "" && config != "" {
+		if adapted, err = readConfig(config); err != nil {
+			return nil, err
+		}
+	}
+	if address, err = caddycmd.DetermineAdminAPIAddress(address, adapted, config, ""); err != nil {
+		return nil, err
+	}
+	resp, err := caddycmd.AdminAPIRequest(address, http.MethodGet, statusPath, nil, nil)
+	if err != nil {
+		return nil, fmt.Errorf("no status from %s; check that Caddy runs with this module, and has its admin endpoint there (%w)", address, err)
+	}
+	defer resp.Body.Close()
+	return io.ReadAll(resp.Body)
+}
+
+// readConfig returns a configuration as JSON. It does not use caddycmd.LoadConfig, which logs to the terminal.
+func readConfig(config string) ([]byte, error) {
 	data, err := os.ReadFile(config)
 	if err != nil {
 		return nil, err
@@ -63,9 +85,15 @@ func readHTTPApp(config string) (*caddyhttp.App, error) {
 		return nil, fmt.Errorf("%s is empty", config)
 	}
 	if !json.Valid(data) && !strings.HasSuffix(config, ".json") {
-		if data, _, err = caddyconfig.GetAdapter("caddyfile").Adapt(data, map[string]any{"filename": config}); err != nil {
-			return nil, err
-		}
+		data, _, err = caddyconfig.GetAdapter("caddyfile").Adapt(data, map[string]any{"filename": config})
+	}
+	return data, err
+}
+
+func readHTTPApp(config string) (*caddyhttp.App, error) {
+	data, err := readConfig(config)
+	if err != nil {
+		return nil, err
 	}
 	var root struct {
 		Apps struct {

@@ -12,6 +12,8 @@ import (
 
 func init() { caddy.RegisterModule(statusRoute{}) }
 
+const statusPath = "/robots/status"
+
 // statusRoute serves GET /robots/status on the admin endpoint.
 type statusRoute struct{}
 
@@ -22,7 +24,7 @@ func (statusRoute) CaddyModule() caddy.ModuleInfo {
 
 // Routes implements caddy.AdminRouter.
 func (statusRoute) Routes() []caddy.AdminRoute {
-	return []caddy.AdminRoute{{Pattern: "/robots/status", Handler: caddy.AdminHandlerFunc(serveStatus)}}
+	return []caddy.AdminRoute{{Pattern: statusPath, Handler: caddy.AdminHandlerFunc(serveStatus)}}
 }
 
 func serveStatus(w http.ResponseWriter, r *http.Request) error {

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -77,6 +78,30 @@ func run(t *testing.T, dir string, args ...string) (output string, status int) {
 	}
 	expect.NoError(t, err)
 	return string(out), 0
+}
+
+// wantLog checks how many lines hold every part. A line can be late, so the check
+// for none is made when the server has stopped, and covers its whole life.
+func (c *caddy) wantLog(n int, parts ...string) {
+	c.t.Helper()
+	if n == 0 {
+		c.never = append(c.never, parts)
+		return
+	}
+	expect.Eventually(c.t, fmt.Sprint(n, " log lines with ", parts), func() bool { return len(c.logLines(parts...)) >= n })
+	if got := c.loggedSoFar(parts...); got != n {
+		c.t.Errorf("%d log lines hold %q, want %d", got, parts, n)
+	}
+}
+
+// loggedSoFar counts the lines that hold every part, among all that the server has written by now.
+func (c *caddy) loggedSoFar(parts ...string) int {
+	c.t.Helper()
+	// The admin endpoint logs each request, and the lines come through one pipe in order.
+	mark := "/mark/" + rand.Text()
+	c.admin.get("", mark)
+	c.waitLog(mark)
+	return len(c.logLines(parts...))
 }
 
 // metric returns the value of one series, written as Prometheus prints it, or -1.

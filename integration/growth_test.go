@@ -126,3 +126,24 @@ func TestManyClientAddressesAreBounded(t *testing.T) {
 	}
 	c.get(fooBot, "/", from(realAddr)...).is(200)
 }
+
+func TestAThousandSitesTakeLittleMemory(t *testing.T) {
+	measuring(t)
+	peak := func(directive string) float64 {
+		var sites strings.Builder
+		for i := range 1000 {
+			fmt.Fprintf(&sites, "http://%d.test:PORT {\n%s\nrespond ok\n}\n", i, strings.ReplaceAll(directive, "#", strconv.Itoa(i)))
+		}
+		c := start(t, sites.String())
+		defer c.stop()
+		for range 3 {
+			c.reload(sites.String())
+		}
+		c.get(gooru, "/", "Host", "7.test").is(200)
+		return c.peakMemory()
+	}
+	without := peak("")
+	wantGrowth(t, "beside the same sites without robots, peak memory", without, peak("robots"), 80)
+	const busy = "robots {\nblock ai\nverify\ngrace 1d\nchallenge\nclient Site#Bot\n}\n@own robot Site#Bot\nheader @own Own yes"
+	wantGrowth(t, "with many options and a matcher, peak memory", without, peak(busy), 80)
+}

@@ -42,7 +42,7 @@ func TestRefusalsDoNotFloodTheLogOrTheLabels(t *testing.T) {
 	for i := range 1000 {
 		c.get(fmt.Sprintf("Made%dBot/1.0", i), "/tmp/").is(403)
 	}
-	if n := len(c.logLines("refused")); n > 400 {
+	if n := c.loggedSoFar("refused"); n > 400 {
 		t.Errorf("%d log lines for made-up names", n)
 	}
 	c.wantMetric(`caddy_robots_requests_total{action="refuse",category="other",client="uncatalogued"}`, 1000)
@@ -147,7 +147,9 @@ func TestDangerousFilesAreWarnedOf(t *testing.T) {
 	c.wantLog(1, "cannot see a noindex", `"line":2`)
 	c.wantLog(1, "no Crawl-delay line")
 	c.wantLog(1, "do nothing without", "FooBot")
-	c.wantLog(0, "shuts out")
+	if c.loggedSoFar("shuts out") > 0 {
+		t.Error("a sound file is said to shut out search engines")
+	}
 	c.wantMetric(`caddy_robots_shut_out_hosts{client="Googlebot"}`, 0)
 
 	for i := range 3 {

@@ -23,6 +23,7 @@ type process struct {
 
 	mu     sync.Mutex
 	output strings.Builder
+	never  [][]string // what no line of the whole log may hold
 }
 
 func spawn(t *testing.T, cmd *exec.Cmd) *process {
@@ -39,6 +40,11 @@ func spawn(t *testing.T, cmd *exec.Cmd) *process {
 		log := p.log()
 		if strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic serving") || strings.Contains(log, "superfluous response.WriteHeader") {
 			t.Error("the log shows a race, a panic or a second header")
+		}
+		for _, parts := range p.never {
+			if lines := p.logLines(parts...); len(lines) > 0 {
+				t.Errorf("the log has a line with %q: %s", parts, clip(lines[0]))
+			}
 		}
 		if t.Failed() {
 			t.Logf("the output of %s ends with:\n%s", filepath.Base(cmd.Path), log[max(0, len(log)-6000):])
@@ -96,18 +102,6 @@ func (p *process) waitLog(parts ...string) {
 		}
 		return len(p.logLines(parts...)) > 0
 	})
-}
-
-// wantLog checks how many lines hold every part, once any has arrived.
-func (p *process) wantLog(n int, parts ...string) {
-	p.test.Helper()
-	if n > 0 {
-		p.waitLog(parts...)
-	}
-	time.Sleep(50 * time.Millisecond) // for lines that are still in the pipe
-	if got := p.logLines(parts...); len(got) != n {
-		p.test.Errorf("%d log lines hold %q, want %d", len(got), parts, n)
-	}
 }
 
 func containsAll(text string, parts []string) bool {

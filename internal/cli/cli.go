@@ -1,5 +1,5 @@
 // Package cli is the commands under "caddy robots". Every verdict that they
-// print comes from package policy, as the server's do.
+// print comes from package gate, as the server's do.
 package cli
 
 import (
@@ -18,8 +18,13 @@ type Site struct {
 	RulesName string // the file's path, or "rules"; "" when it takes the origin's
 }
 
-// A Loader returns the site that --config and --host name. The host may be empty.
-type Loader func(config, host string) (Site, error)
+// Caddy is what the commands need of Caddy.
+type Caddy struct {
+	// Site returns the site that --config and --host name. The host may be empty.
+	Site func(config, host string) (Site, error)
+	// Status returns a running server's answer at /robots/status. Either argument may be empty.
+	Status func(address, config string) ([]byte, error)
+}
 
 // The exit statuses other than 0.
 const (
@@ -39,8 +44,8 @@ func foundIf(found bool) error {
 
 // An app is what the commands share.
 type app struct {
-	load Loader
-	exit func(status int)
+	caddy Caddy
+	exit  func(status int)
 
 	json         bool
 	config, host string
@@ -48,10 +53,10 @@ type app struct {
 
 // Install adds the commands to root, which is "caddy robots".
 // They call exit for any status but 0.
-func Install(root *cobra.Command, load Loader, exit func(status int)) {
-	a := &app{load: load, exit: exit}
+func Install(root *cobra.Command, caddy Caddy, exit func(status int)) {
+	a := &app{caddy: caddy, exit: exit}
 	root.Short = "Shows what the robots handler will do, and why"
-	root.Long = `Shows what the robots handler will do, and why, without a running server.
+	root.Long = `Shows what the robots handler will do, and why. Only "status" needs a running server.
 
 Exit status: 0 fine, 1 refused or problems found, 2 could not run.`
 	root.Example = `  caddy robots lint robots.txt
@@ -68,7 +73,7 @@ Exit status: 0 fine, 1 refused or problems found, 2 could not run.`
 	flags.StringVarP(&a.config, "config", "c", "", "Use a site's settings from this Caddyfile or JSON `FILE`")
 	flags.StringVar(&a.host, "host", "", "Choose the site for this `HOST`, when the config has several")
 
-	for _, cmd := range []*cobra.Command{a.explainCommand(), a.lintCommand(), a.previewCommand(), a.replayCommand(), a.crawlersCommand()} {
+	for _, cmd := range []*cobra.Command{a.explainCommand(), a.lintCommand(), a.previewCommand(), a.replayCommand(), a.crawlersCommand(), a.statusCommand()} {
 		cmd.RunE = a.finish(cmd.RunE)
 		root.AddCommand(cmd)
 	}
@@ -95,7 +100,7 @@ func (a *app) conclude(cmd *cobra.Command, err error) error {
 // site returns the settings to judge by.
 func (a *app) site() (Site, error) {
 	if a.config != "" {
-		return a.load(a.config, a.host)
+		return a.caddy.Site(a.config, a.host)
 	}
 	if a.host != "" {
 		return Site{}, fmt.Errorf("--host %s chooses a site of a config; add --config", a.host)

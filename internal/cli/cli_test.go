@@ -63,7 +63,10 @@ func (c call) run(t *testing.T) output {
 		return site, nil
 	}
 	caddy, robots := &cobra.Command{Use: "caddy", SilenceUsage: true}, &cobra.Command{Use: "robots"}
-	Install(robots, load, func(status int) { out.status = status })
+	status := func(address, _ string) ([]byte, error) {
+		return []byte(map[string]string{"": testStatus, "site": "<html>"}[address]), nil
+	}
+	Install(robots, Caddy{Site: load, Status: status}, func(status int) { out.status = status })
 	caddy.AddCommand(robots)
 
 	args := strings.Fields("robots " + c.args)

@@ -134,7 +134,7 @@ func (a *app) siteOfURLs(cmd *cobra.Command, robots string, paths []string) (Sit
 	first := origins[0]
 	if a.config != "" && a.host == "" {
 		// A config with one site serves for any URL, but one with several must have this host.
-		if chosen, chooseErr := a.load(a.config, first.Host); chooseErr == nil || err != nil {
+		if chosen, chooseErr := a.caddy.Site(a.config, first.Host); chooseErr == nil || err != nil {
 			site, err = chosen, chooseErr
 		}
 	}

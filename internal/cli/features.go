@@ -84,7 +84,7 @@ func pathFeatures(p *policy.Policy, req policy.Request, d *policy.Decision, file
 	if p.Grace > 0 && d.Cause == policy.Disallowed {
 		effect := "this client is excepted, so even a new line binds it at once"
 		if p.GetsGrace(d.Client) {
-			effect = "while the line is new, it binds only once the client has fetched robots.txt again, or after " + p.Grace.String()
+			effect = "while the line is new, it binds only once the client has fetched robots.txt again, or after " + shortDuration(p.Grace)
 		}
 		list = append(list, feature{"grace", effect})
 	}
