@@ -35,7 +35,7 @@ func TestPHP(t *testing.T) {
 	c.get(gooru, "/a.test/x", "Host", "b.test").equals(tagged)
 	c.get(gooru, "/json").equals(`{"html":"` + page + `"}`)
 	c.get(gooru, "/warning").is(200).has("<b>Warning</b>", tagged)
-	c.get(gooru, "/gzip", "Accept-Encoding", "gzip").equals(tagged)
+	gunzip(t, c.get(gooru, "/gzip", "Accept-Encoding", "gzip")).equals(tagged)
 	gunzip(t, c.get(browser, "/gzip", "Accept-Encoding", "gzip")).equals(page)
 }
 

@@ -1,8 +1,10 @@
 package integration
 
 import (
+	"compress/gzip"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -108,6 +110,14 @@ func (s *soak) visit(kind int) {
 
 // wantPage accepts an honest failure, but no other status and no other page.
 func (s *soak) wantPage(r reply, body string) {
+	if r.header.Get("Content-Encoding") == "gzip" {
+		// Only the transfer may say that a page is cut, so an error of the decoder's is not kept.
+		var plain strings.Builder
+		if unzipped, err := gzip.NewReader(strings.NewReader(r.body)); err == nil {
+			_, _ = io.Copy(&plain, unzipped)
+		}
+		r.body = plain.String()
+	}
 	if r.status == http.StatusBadGateway || r.err != nil && strings.HasPrefix(body, r.body) {
 		s.lost.Add(1)
 		return
