@@ -115,7 +115,7 @@ func TestManyCompressedPagesAtOnceAreBounded(t *testing.T) {
 					body, err := io.ReadAll(resp.Body)
 					got := reply{t: t, asked: "GET /", status: resp.StatusCode, header: resp.Header, body: string(body), err: err}
 					if resp.Header.Get("Content-Encoding") == "gzip" {
-						gunzip(t, got).equals(tt.want)
+						got.unzipped().equals(tt.want)
 					} else {
 						got.equals(tt.body).with("Content-Encoding", tt.coding)
 					}

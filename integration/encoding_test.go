@@ -4,6 +4,7 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -45,14 +46,25 @@ func compress(t *testing.T, coding, text string) string {
 	return out.String()
 }
 
+// gunzip checks that a reply is a whole gzip stream, and decodes it.
 func gunzip(t *testing.T, r reply) reply {
 	t.Helper()
-	r.with("Content-Encoding", "gzip")
-	unzipped, err := gzip.NewReader(strings.NewReader(r.body))
-	expect.NoError(t, err)
-	body, err := io.ReadAll(unzipped)
-	expect.NoError(t, err)
-	r.body = string(body)
+	r = r.with("Content-Encoding", "gzip").unzipped()
+	expect.NoError(t, r.err)
+	return r
+}
+
+// unzipped decodes a reply that is in gzip, as far as its body goes.
+func (r reply) unzipped() reply {
+	if r.header.Get("Content-Encoding") != "gzip" {
+		return r
+	}
+	var body []byte
+	zip, err := gzip.NewReader(strings.NewReader(r.body))
+	if err == nil {
+		body, err = io.ReadAll(zip)
+	}
+	r.body, r.err = string(body), errors.Join(r.err, err)
 	return r
 }
 

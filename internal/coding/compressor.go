@@ -13,7 +13,7 @@ import (
 type Level uint8
 
 // The levels match the two settings of zlib that origins commonly have. On real
-// pages each gives a size within 4% of zlib's, in a third of the time or less.
+// pages each gives a size within 4% of zlib's, in about a third of the time.
 const (
 	Usual   Level = iota // like level 6, the default of Apache and PHP
 	Fastest              // like level 1, the default of nginx

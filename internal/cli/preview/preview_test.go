@@ -176,7 +176,7 @@ func TestTheTypeIsReadAsTheServerReadsIt(t *testing.T) {
 }
 
 func TestMetaNamesAreReadAsTheFilterReadsThem(t *testing.T) {
-	for name, want := range map[string]string{" ROBOTS\n": "noindex", "&#114;obots": "noindex", "robots&nbsp;": "index, follow"} {
+	for name, want := range map[string]string{"&#32;ROBOTS&#10;": "noindex", "&#114;obots": "noindex", "robots&nbsp;": "index, follow"} {
 		if got := render(t, htmlPage(`<head><meta name="`+name+`" content="noindex">`)).Effective; got != want {
 			t.Errorf("name=%q: got %q, want %q", name, got, want)
 		}
