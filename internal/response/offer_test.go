@@ -210,5 +210,6 @@ func TestAPageWaitsForAWindowAndThenPassesWhole(t *testing.T) {
 
 		time.AfterFunc(windowWait/2, func() { open[0].end(body).gives("gzip", stripped) })
 		begin().end(body).gives("gzip", stripped).reports("")
+		synctest.Wait()
 	})
 }
