@@ -1,10 +1,13 @@
 package caddymodule
 
 import (
+	"cmp"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,6 +76,25 @@ func TestTheManualNamesEveryFieldAndMetric(t *testing.T) {
 	for desc := range descs {
 		if name := regexp.MustCompile(`caddy_robots_\w+`).FindString(desc.String()); !strings.Contains(monitoring, "`"+name) {
 			t.Errorf("monitoring.md lacks the metric %s", name)
+		}
+	}
+}
+
+func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
+	pages, err := filepath.Glob("../docs/*.md")
+	expect.NoError(t, err)
+	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*?)\r?$`)
+	notInAnchor := regexp.MustCompile(`[^a-z0-9_ -]`)
+	for _, page := range append(pages, "../README.md") {
+		for _, to := range link.FindAllStringSubmatch(readFile(t, page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(to[1], filepath.Base(page)))
+			text, err := os.ReadFile(target)
+			found := slices.ContainsFunc(heading.FindAllStringSubmatch(string(text), -1), func(h []string) bool {
+				return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == to[2]
+			})
+			if err != nil || to[2] != "" && !found {
+				t.Errorf("%s: the link %s is broken", page, to[0])
+			}
 		}
 	}
 }

@@ -1,0 +1,91 @@
+package integration
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
+)
+
+// startRecipe runs the first Caddyfile under a heading of the manual, on loopback and in front of o.
+func startRecipe(t *testing.T, page, heading string, o *origin) *caddy {
+	t.Helper()
+	text, err := os.ReadFile("../docs/" + page)
+	expect.NoError(t, err)
+	_, section, _ := strings.Cut(strings.ReplaceAll(string(text), "\r", ""), "\n## "+heading+"\n")
+	block := regexp.MustCompile("(?s)```caddyfile\n(?:{\n(.*?)\n}\n\n)?(.*?)```").FindStringSubmatch(section)
+	if block == nil {
+		t.Fatalf("%s has no Caddyfile under %q", page, heading)
+	}
+	sites := regexp.MustCompile(`https://\S+`).ReplaceAllString(block[2], "http://"+o.addr+"/list.txt")
+	sites = regexp.MustCompile(`(?m)^(\S*example\.com) `).ReplaceAllString(sites, "http://$1:PORT ")
+	return setup{global: block[1]}.start(t, strings.NewReplacer("legacy:8080", o.addr, "/var/log/caddy/", "").Replace(sites))
+}
+
+func TestRecipes(t *testing.T) {
+	t.Parallel()
+	const ahrefs = "Mozilla/5.0 (compatible; AhrefsBot/7.0; +http://ahrefs.com/robot/)"
+	type request struct {
+		agent, url string
+		status     int
+	}
+	for _, tt := range []struct {
+		page, heading string
+		requests      []request
+	}{
+		{"recipes.md", "Several sites that share their settings", []request{
+			{gptBot, "shop.example.com/", 403}, {ahrefs, "shop.example.com/", 403}, {gptBot, "blog.example.com/", 200},
+		}},
+		{"recipes.md", "A git front end", []request{
+			{googlebot, "git.example.com/a.git/diff/?id=1", 403},
+			{browser, "git.example.com/a.git/blame/main.go", 403},
+			{browser, "git.example.com/a.git/tree/main.go", 200},
+			{"git/2.39.5", "git.example.com/a.git/info/refs?service=git-upload-pack", 200},
+			{"Miniflux/2.2", "git.example.com/a.git/atom/", 200},
+		}},
+		{"recipes.md", "An old wiki", []request{
+			{googlebot, "wiki.example.com/doku.php?id=a&do=diff", 403},
+			{googlebot, "wiki.example.com/doku.php?id=a", 200},
+			{browser, "wiki.example.com/doku.php?id=a&rev=1", 200},
+		}},
+		{"recipes.md", "fail2ban", []request{{gooru, "example.com/private/", 403}}},
+		{"recipes.md", "A CDN in front", []request{{gooru, "example.com/private/", 403}}},
+		{"recipes.md", "IIS behind", []request{{gooru, "example.com/PRIVATE/", 403}}},
+		{"recipes.md", "Keeping a staging copy out of every index", []request{{gooru, "staging.example.com/private/", 200}}},
+		{"operating.md", "A client is wrongly refused", []request{{"RailTimesBot/2.0", "example.com/private/", 200}, {fooBot, "example.com/private/", 403}}},
+		{"operating.md", "An urgent block", []request{{"HammerBot/1.0", "example.com/", 403}, {fooBot, "example.com/", 200}}},
+		{"rollout.md", "4. Observe", []request{{gptBot, "example.com/", 200}, {browser, "example.com/private/", 200}}},
+	} {
+		t.Run(tt.heading, func(t *testing.T) {
+			t.Parallel()
+			c := startRecipe(t, tt.page, tt.heading, newOrigin(t, noPrivate))
+			for _, r := range tt.requests {
+				host, path, _ := strings.Cut(r.url, "/")
+				c.get(r.agent, "/"+path, "Host", host).is(r.status)
+			}
+			c.wantLog(0, `"warn"`, "handlers.robots")
+		})
+	}
+}
+
+func TestRecipeForAList(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	o.handle("/list.txt", serve(aiList))
+	c := startRecipe(t, "recipes.md", "Blocking AI crawlers from a list", o)
+	c.get(gptBot, "/", "Host", "example.com").is(403)
+	expect.Eventually(t, "the list to arrive", func() bool { return c.get(app, "/", "Host", "example.com").status == 403 })
+	c.get(chatGPTUser, "/", "Host", "example.com").is(200)
+}
+
+func TestRecipeForHealthChecks(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	o.handle("/robots.txt", answer(500, ""))
+	c := startRecipe(t, "recipes.md", "An origin with health checks", o)
+	c.get(gooru, "/", "Host", "example.com").is(200)
+	c.waitLog("answered 500")
+	c.get(browser, "/", "Host", "example.com").is(200)
+}
