@@ -68,7 +68,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{"vary\nmode Observ", "4", `did you mean "observe"?`},
 		{"mode", "3", "mode: it takes one value, enforce or observe"},
 		{"vary\nobserve", "4", `did you mean "mode observe"?`},
-		{"mode observe\nmode enforse", "4", `did you mean "enforce"?`},
+		{"mode observe\nmode enforc", "4", `did you mean "enforce"?`},
 		{"cache_size lots", "3", "such as 512MiB"},
 		{"cache_size 512", "3", "needs its unit"},
 		{"grace 1d {\nexcept GTPBot\n}", "4", `did you mean "GPTBot"?`},

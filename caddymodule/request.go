@@ -74,6 +74,9 @@ func (x *exchange) isFromTrustedProxy() bool {
 func (x *exchange) Origin(key source.Key) source.Origin {
 	traits := x.site.config.traitsOf(x.server)
 	origin := source.Origin{Handler: x.server, Key: key, Names: traits.hasSite, HealthChecks: traits.healthChecks}
+	if origin.HealthChecks != "" {
+		origin.Upstreams = traits.upstreamsOf(key.Host)
+	}
 	origin.LocalAddr, _ = x.r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	if x.r.TLS != nil {
 		state := *x.r.TLS

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -17,9 +16,15 @@ import (
 
 // serverTraits are what the gate needs to know of a running server's routes.
 type serverTraits struct {
-	matchers     []*caddyhttp.MatchHost
-	named        map[string]bool // the hosts in those matchers
+	sites        []siteRoute
+	named        map[string]bool // the hosts in their matchers
 	healthChecks string          // see source.Origin
+}
+
+// A siteRoute is a route that matches by host, as a site block's does.
+type siteRoute struct {
+	hosts     *caddyhttp.MatchHost
+	upstreams string // describes its proxies
 }
 
 func (c *loadedConfig) traitsOf(server *caddyhttp.Server) *serverTraits {
@@ -35,7 +40,7 @@ func readTraits(server *caddyhttp.Server) *serverTraits {
 	for _, route := range server.Routes {
 		for _, m := range slices.Concat(route.MatcherSets...) {
 			if hosts, ok := m.(*caddyhttp.MatchHost); ok {
-				t.matchers = append(t.matchers, hosts)
+				t.sites = append(t.sites, siteRoute{hosts, describe(proxiesIn(caddyhttp.RouteList{route}))})
 			}
 		}
 		for _, host := range hostsOf(route) {
@@ -47,13 +52,18 @@ func readTraits(server *caddyhttp.Server) *serverTraits {
 		proxies = append(proxies, proxiesIn(caddyhttp.RouteList{*server.NamedRoutes[name]})...)
 	}
 	if slices.ContainsFunc(proxies, countsFailures) {
-		var description strings.Builder
-		for _, proxy := range proxies {
-			fmt.Fprintln(&description, proxy.Upstreams, countsFailures(proxy))
-		}
-		t.healthChecks = source.Digest([]byte(description.String()))
+		t.healthChecks = describe(proxies)
 	}
 	return t
+}
+
+// describe returns a text that differs when proxies' upstreams or health checks do.
+func describe(proxies []*reverseproxy.Handler) string {
+	var text []byte
+	for _, proxy := range proxies {
+		text = fmt.Appendln(text, proxy.Upstreams, countsFailures(proxy))
+	}
+	return source.Digest(text)
 }
 
 func proxiesIn(routes caddyhttp.RouteList) []*reverseproxy.Handler {
@@ -76,9 +86,17 @@ func countsFailures(proxy *reverseproxy.Handler) bool {
 	return proxy.HealthChecks != nil && proxy.HealthChecks.Passive != nil && proxy.HealthChecks.Passive.FailDuration > 0
 }
 
-// hasSite reports whether the host matcher of one of the server's sites covers a host.
-func (t *serverTraits) hasSite(host string) bool {
+// upstreamsOf describes the proxies of the first site whose host matcher covers
+// a host. It is empty for a host that only a catch-all site serves.
+func (t *serverTraits) upstreamsOf(host string) string {
 	ctx := context.WithValue(context.Background(), caddy.ReplacerCtxKey, caddy.NewReplacer())
 	r := (&http.Request{Host: host}).WithContext(ctx)
-	return slices.ContainsFunc(t.matchers, func(m *caddyhttp.MatchHost) bool { return m.Match(r) })
+	for _, site := range t.sites {
+		if site.hosts.Match(r) {
+			return site.upstreams
+		}
+	}
+	return ""
 }
+
+func (t *serverTraits) hasSite(host string) bool { return t.upstreamsOf(host) != "" }

@@ -170,3 +170,20 @@ func TestRequestsThatWaitForOurFetchAreNotThrottled(t *testing.T) {
 	close(release)
 	crawler.Wait()
 }
+
+func TestSitesThatShareAnUpstreamRestTogether(t *testing.T) {
+	t.Parallel()
+	failing, sound := newOrigin(t, ""), newOrigin(t, noPrivate)
+	failing.handle("/robots.txt", answer(500, ""))
+	site := func(host string, o *origin) string {
+		return strings.Replace(checkedSite("", "", o), ":PORT", host+":PORT", 1) + "\n"
+	}
+	c := start(t, site("a.test", failing)+site("b.test", failing)+site("c.test", sound))
+	c.get(gooru, "/", "Host", "a.test")
+	expect.Eventually(t, "the one failure to be forgotten", func() bool { return c.get(browser, "/", "Host", "a.test").status == 200 })
+	c.get(gooru, "/", "Host", "b.test").is(200)
+	c.get(gooru, "/private/", "Host", "c.test").is(403)
+	if n := failing.ownFetches(); n != 1 {
+		t.Errorf("%d fetches, want 1", n)
+	}
+}

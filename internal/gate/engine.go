@@ -44,16 +44,17 @@ type Engine struct {
 	memory   *store.Memory
 	ranges   *verify.Lists
 	signers  *signature.Directories
+	resting  sync.Map // from an origin's health checks and upstreams to the time.Time when its rest ends
 	keyring  challenge.Keyring
 	refusals *refusals
 
 	newest      atomic.Pointer[Site]      // of those that are open
 	limitLogged [len(limits)]atomic.Int64 // when each was, in Unix nanoseconds
 
-	mu        sync.RWMutex
-	sites     map[siteID]*Site
-	lastID    atomic.Uint64
-	cacheSize uint64
+	mu         sync.RWMutex
+	sites      map[siteID]*Site
+	lastID     atomic.Uint64
+	cacheSizes map[uint64]int // how many sites ask for each
 }
 
 // A siteID lets a host refer to a Site without keeping its configuration alive. Zero is none.
@@ -62,7 +63,7 @@ type siteID = uint64
 // NewEngine returns an Engine that reads the given clock. Close it after use.
 func NewEngine(now func() time.Time, hooks Hooks) *Engine {
 	e := &Engine{
-		now: now, hooks: hooks, sites: make(map[siteID]*Site), cacheSize: DefaultCacheSize,
+		now: now, hooks: hooks, sites: make(map[siteID]*Site), cacheSizes: make(map[uint64]int),
 		queue: source.NewQueue(), lists: publish.NewLists(now), ranges: verify.NewLists(), refusals: newRefusals(),
 		signers: signature.NewDirectories(now),
 	}
@@ -85,9 +86,7 @@ func (e *Engine) add(s *Site) {
 	defer e.mu.Unlock()
 	e.sites[s.id] = s
 	e.newest.Store(s)
-	if s.opts.CacheSize > 0 {
-		e.resize()
-	}
+	e.resize(s.opts.CacheSize, +1)
 }
 
 func (e *Engine) remove(s *Site) {
@@ -102,22 +101,23 @@ func (e *Engine) remove(s *Site) {
 		}
 		e.newest.Store(other)
 	}
-	if s.opts.CacheSize > 0 {
-		e.resize()
-	}
+	e.resize(s.opts.CacheSize, -1)
 }
 
-// resize gives the caches the largest size that any site asks for.
-func (e *Engine) resize() {
-	var size uint64
-	for _, s := range e.sites {
-		size = max(size, s.opts.CacheSize)
+// resize counts a site's wish in or out, and gives the caches the largest size that any site asks for.
+func (e *Engine) resize(wish uint64, sites int) {
+	if wish == 0 {
+		return
 	}
-	if size = cmp.Or(size, DefaultCacheSize); size != e.cacheSize {
-		e.cacheSize = size
-		e.hosts.resize(size / 2)
-		e.files.Resize(size / 2)
+	if e.cacheSizes[wish] += sites; e.cacheSizes[wish] == 0 {
+		delete(e.cacheSizes, wish)
 	}
+	size := uint64(DefaultCacheSize)
+	if len(e.cacheSizes) > 0 {
+		size = slices.Max(slices.Collect(maps.Keys(e.cacheSizes)))
+	}
+	e.hosts.resize(size / 2)
+	e.files.Resize(size / 2)
 }
 
 // site returns the Site with the given ID, or nil once it is closed.

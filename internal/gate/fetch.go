@@ -42,10 +42,10 @@ func (s *Site) originFetcher(f *Facts, h *host) source.Fetcher {
 
 // fetch asks the origin for a host's file, unless that could do harm.
 func (s *Site) fetch(ctx context.Context, origin source.Origin, previous *source.Copy) source.Answer {
-	// One site may have any number of hosts on one upstream. If each failed in its
-	// turn, the upstream would never be up. So only those that are known to work go on.
-	guarded := origin.HealthChecks != ""
-	if guarded && previous.Result == source.Failed && s.engine.now().UnixNano() < s.restUntil.Load() {
+	// Any number of hosts and sites may share an upstream. If each failed in its turn,
+	// the upstream would never be up. So only those that are known to work go on.
+	upstream := [2]string{origin.HealthChecks, origin.Upstreams}
+	if until, ok := s.engine.resting.Load(upstream); ok && previous.Result == source.Failed && s.engine.now().Before(until.(time.Time)) {
 		s.engine.reached(limitRest)
 		return source.Answer{Skipped: true, Problem: "another host's /robots.txt has just failed, so the origin is left alone for now"}
 	}
@@ -58,8 +58,8 @@ func (s *Site) fetch(ctx context.Context, origin source.Origin, previous *source
 	switch {
 	case answer.Skipped:
 		s.engine.reached(limitFetches)
-	case guarded && answer.Result == source.Failed:
-		s.restUntil.Store(s.engine.now().Add(source.Rest).UnixNano())
+	case origin.HealthChecks != "" && answer.Result == source.Failed:
+		s.engine.resting.Store(upstream, s.engine.now().Add(source.Rest))
 	}
 	return answer
 }

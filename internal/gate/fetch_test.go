@@ -66,7 +66,7 @@ func TestAnOriginWithHealthChecksIsLeftAlone(t *testing.T) {
 	for i := range 59 {
 		s.want(policy.Permitted, fooBot, "/private/")
 		s.read(fooBot, shop)
-		s.want(policy.Permitted, fooBot, fmt.Sprint(i, ".example/private/"))
+		w.site().want(policy.Permitted, fooBot, fmt.Sprint(i, ".example/private/"))
 		w.advance(10 * time.Second)
 	}
 	w.wantFetches(2)

@@ -97,8 +97,9 @@ func TestAReadThroughAnotherHandlerEndsGrace(t *testing.T) {
 	pages.want(policy.Permitted, fooBot, "/news/")
 	w.change(answering(200, noNews))
 	pages.want(policy.Grace, fooBot, "/news/")
-	file.read(fooBot, shop)
-	pages.want(policy.Disallowed, fooBot, "/news/")
+	file.read(barBot, shop)
+	pages.want(policy.Disallowed, barBot, "/news/")
+	pages.want(policy.Grace, fooBot, "/news/")
 }
 
 func TestRulesThatWereOnlyObservedGetGrace(t *testing.T) {

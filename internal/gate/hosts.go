@@ -54,6 +54,7 @@ func newHosts(room uint64, dropped func()) *hosts {
 	newCache := func() *otter.Cache[source.Key, *host] {
 		return otter.Must(&otter.Options[source.Key, *host]{
 			MaximumWeight: room,
+			Executor:      func(evict func()) { evict() }, // at once, so that a flood cannot outrun the bound
 			Weigher:       func(_ source.Key, h *host) uint32 { return h.weight() },
 			OnAtomicDeletion: func(e otter.DeletionEvent[source.Key, *host]) {
 				if e.WasEvicted() {
@@ -97,7 +98,7 @@ func (hs *hosts) get(f *Facts, now time.Time) *host {
 	return h
 }
 
-// hasRoom reports whether one more host can settle. If not, it drops the idle ones for next time.
+// hasRoom reports whether one more host can settle. To make room, it drops the idle ones.
 func (hs *hosts) hasRoom(now time.Time) bool {
 	if hs.settled.WeightedSize() < hs.room.Load() {
 		return true
@@ -110,7 +111,7 @@ func (hs *hosts) hasRoom(now time.Time) bool {
 			}
 		}
 	}
-	return false
+	return hs.settled.WeightedSize() < hs.room.Load()
 }
 
 // reweigh accounts for a host's new copy, and lets a visitor settle if there is room by now.

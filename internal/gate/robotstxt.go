@@ -56,8 +56,8 @@ func (s *Site) RobotsTxt(ctx context.Context, f *Facts, askOrigin func() source.
 	answer := source.Answer{Result: held.Result, Problem: held.Problem, Reply: held.Reply}
 	switch {
 	case s.local != nil, held.Result == source.Found, held.Result == source.Missing, ourFailure && len(held.Body) > 0:
-		draft := s.publication(held).draft
-		return RobotsTxt{Body: draft.Body(), ETag: draft.Sum + draft.Edits[0].ID() + draft.Edits[1].ID()}
+		pub := s.publication(held)
+		return RobotsTxt{Body: pub.draft.BodyOf(pub.file), ETag: held.Sum + pub.draft.Edits[0].ID() + pub.draft.Edits[1].ID()}
 	case ourFailure, held.Result == source.Forbidden: // a filter may have refused only our own fetch
 		answer = askOrigin()
 	}
@@ -88,7 +88,9 @@ func (s *Site) WatchRead(ctx context.Context, f *Facts, d *Decision) func(status
 		switch {
 		case status == http.StatusNotFound || status == http.StatusGone:
 			version = publish.NoRules.Version // whatever our own fetch got a moment before
-		case status < http.StatusOK, status >= http.StatusBadRequest && !(source.MeansNoRules(status) && version == publish.NoRules.Version):
+		case source.MeansNoRules(status) && version == publish.NoRules.Version:
+			// A filter that refuses only this crawler must not earn it grace, so we must have been refused too.
+		case status < http.StatusOK || status >= http.StatusBadRequest:
 			return
 		}
 		giver.grace.MarkRead(ctx, key, client, version)

@@ -61,7 +61,7 @@ func (s *Site) inHand(f *Facts) (publication, bool) {
 	if s.fixed != nil {
 		return publication{file: s.fixed}, true
 	}
-	held := new(source.Copy)
+	held := source.NoCopy
 	if h := s.engine.hosts.find(f.Host); h != nil || s.local != nil {
 		held = s.rulesOf(h).Held()
 	}

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -93,8 +92,6 @@ type Site struct {
 	verifier   *verify.Verifier   // nil when off
 	signatures *signature.Checker // nil when verify is off
 	key        *challenge.Key     // nil unless the challenge has a secret
-
-	restUntil atomic.Int64 // when it may fetch for new hosts again, in Unix nanoseconds
 
 	checkedPublishing, warnedOfProxy, warnedOfForgery, warnedOfKeys sync.Once
 }

@@ -1,12 +1,12 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 // A Blocklist says whom the published robots.txt shuts out. Package publish
@@ -34,8 +34,8 @@ func ParseBlocklist(catalog *crawler.Catalog, words ...string) (Blocklist, error
 		}
 		name := e.Client().Agent().Name
 		if victim := b.bystander(catalog, name); victim != "" {
-			return Blocklist{}, &WordError{word, errors.New(
-				`"User-agent: ` + name + `" would shut out ` + victim + " as well as " + e.Name + "; block both or neither")}
+			return Blocklist{}, &WordError{word, fmt.Errorf(
+				`"User-agent: %s" would shut out %s as well as %s; block both or neither`, name, victim, e.Name)}
 		}
 	}
 	return b, err
@@ -68,8 +68,9 @@ func (b *Blocklist) Entries(catalog *crawler.Catalog) []*crawler.Entry {
 // with the given name would address: whole, or by its first word.
 func (b *Blocklist) bystander(catalog *crawler.Catalog, name string) string {
 	word, _, _ := strings.Cut(name, " ")
+	line := matcher.Line{Key: matcher.UserAgent, Value: name}
 	for _, n := range []string{name, word} {
-		if e, ok := catalog.Lookup(n); ok && !b.has(e.Client()) {
+		if e, ok := catalog.Lookup(n); ok && !b.has(e.Client()) && line.Names(e.Client().Agent()) {
 			return e.Name
 		}
 	}

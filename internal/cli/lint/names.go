@@ -2,18 +2,13 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
-
-// browserName matches what people write to keep a browser out. A header that
-// held only such a name would not be a browser's, so the catalogue cannot say.
-var browserName = regexp.MustCompile(
-	`(?i)^(mozilla|opera|msie|dalvik|netscape|firefox|chrome|safari|edge|internet explorer)\s*($|[/(*\d])`)
 
 // checkNames finds User-agent lines that hold a whole header, or a browser's name.
 func checkNames(catalog *crawler.Catalog, records []*record) []matcher.Diagnostic {
@@ -29,7 +24,7 @@ func checkNames(catalog *crawler.Catalog, records []*record) []matcher.Diagnosti
 }
 
 func diagnoseName(catalog *crawler.Catalog, l matcher.Line) string {
-	namesBrowser := browserName.MatchString(l.Value)
+	namesBrowser := policy.NamesBrowser(l.Value)
 	if !namesBrowser && !strings.ContainsAny(l.Value, "/(") {
 		return ""
 	}
@@ -38,7 +33,7 @@ func diagnoseName(catalog *crawler.Catalog, l matcher.Line) string {
 	switch {
 	case client.Entry != nil && names(l, agent):
 		return "" // "Googlebot/2.1" is read by its first word
-	case client.Entry != nil || namesBrowser && agent.Name != "" && !browserName.MatchString(agent.Name):
+	case client.Entry != nil || namesBrowser && agent.Name != "" && !policy.NamesBrowser(agent.Name):
 		return fmt.Sprintf(`this is a pasted header, but crawlers look for their name alone; write %+q`, "User-agent: "+agent.Name)
 	case namesBrowser || client.Kind() == crawler.Person:
 		return "this names a browser, and robots.txt never binds people; name a crawler, or * for all of them"

@@ -71,7 +71,7 @@ func TestABlockedCategoryBindsItsOwnAndNobodyElse(t *testing.T) {
 				t.Errorf("block %v refuses %s, which is %v", category, e.Name, e.Category)
 			}
 		}
-		if refused < members*9/10 {
+		if refused < members*9/10 || refused < members && policy.AI.Has(crawler.Client{Category: category}) {
 			t.Errorf("block %v refuses %d of its %d clients", category, refused, members)
 		}
 	}

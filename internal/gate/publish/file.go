@@ -28,6 +28,25 @@ type Draft struct {
 // Body returns the published file.
 func (d Draft) Body() []byte { return d.Edits[1].Apply(d.Edits[0].Apply(d.Origin)) }
 
+func (d Draft) isEdited() bool { return d.Edits != [2]*Edit{} }
+
+func (d Draft) parse() *File {
+	body := d.Body()
+	f := Parse(body)
+	if d.isEdited() {
+		f.edited, f.size = body, f.size+len(body)
+	}
+	return f
+}
+
+// BodyOf is Body for a Draft whose File is at hand. It edits nothing again.
+func (d Draft) BodyOf(f *File) []byte {
+	if d.isEdited() {
+		return f.edited
+	}
+	return d.Origin
+}
+
 // A File is a robots.txt as a host publishes it, parsed.
 type File struct {
 	Rules *matcher.Rules
@@ -36,6 +55,7 @@ type File struct {
 	// Layout also changes when a rule moves to another line.
 	Layout string
 
+	edited   []byte // the body, if it is not the origin's
 	size     int
 	reported atomic.Bool
 }

@@ -28,6 +28,7 @@ type fileKey struct {
 func NewFiles(size uint64, dropped func()) *Files {
 	return &Files{otter.Must(&otter.Options[fileKey, *File]{
 		MaximumWeight: size,
+		Executor:      func(evict func()) { evict() }, // at once, so that a flood cannot outrun the bound
 		Weigher:       func(_ fileKey, f *File) uint32 { return uint32(max(f.size, smallFile)) },
 		OnAtomicDeletion: func(e otter.DeletionEvent[fileKey, *File]) {
 			if e.WasEvicted() && e.Value.size > smallFile {
@@ -47,24 +48,26 @@ func (fs *Files) Published(d Draft) *File {
 		return f
 	}
 	missed := d // so that only a miss moves a Draft to the heap
-	f, _ := fs.load(key, func() ([]byte, bool) { return missed.Body(), true })
+	f, _ := fs.load(key, func() (*File, bool) { return missed.parse(), true })
 	return f
 }
 
 // Version returns a file by its version, asking for its body if need be.
 func (fs *Files) Version(version string, body func() ([]byte, bool)) (*File, bool) {
-	return fs.load(fileKey{version: version}, body)
+	return fs.load(fileKey{version: version}, func() (*File, bool) {
+		data, ok := body()
+		return Parse(data), ok
+	})
 }
 
 var errNoBody = errors.New("the file is gone")
 
-func (fs *Files) load(key fileKey, body func() ([]byte, bool)) (*File, bool) {
+func (fs *Files) load(key fileKey, parse func() (*File, bool)) (*File, bool) {
 	f, err := fs.parsed.Get(context.Background(), key, otter.LoaderFunc[fileKey, *File](func(context.Context, fileKey) (*File, error) {
-		data, ok := body()
-		if !ok {
-			return nil, errNoBody
+		if f, ok := parse(); ok {
+			return f, nil
 		}
-		return Parse(data), nil
+		return nil, errNoBody
 	}))
 	return f, err == nil
 }

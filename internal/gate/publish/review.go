@@ -39,7 +39,7 @@ func (r Reviewer) Review(last *Review, held *source.Copy, draft Draft, file *Fil
 		return last
 	}
 	origin := file.Rules
-	if draft.Edits != [2]*Edit{} {
+	if draft.isEdited() {
 		origin = matcher.Parse(draft.Origin) // an Edit drops an HTML page and an overlong tail
 	}
 	bad, hidden := origin.Diagnostics(), r.Policy.HiddenNoIndex(file.Rules)

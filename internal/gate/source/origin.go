@@ -35,6 +35,8 @@ type Origin struct {
 	// HealthChecks is empty unless a failed request may make the handler take its
 	// upstream for dead. It then describes the proxies, and changes when they do.
 	HealthChecks string
+	// Upstreams is set with HealthChecks. It is the same for two hosts that have the same proxies.
+	Upstreams string
 }
 
 // Fetch gets the file.

@@ -28,8 +28,8 @@ type Source struct {
 	flight  *flight
 }
 
-// noCopy is what a Source holds before its first fetch.
-var noCopy = new(Copy)
+// NoCopy is what a Source holds before its first fetch.
+var NoCopy = new(Copy)
 
 // A flight is a fetch under way.
 type flight struct {
@@ -59,8 +59,8 @@ type Fetcher struct {
 
 // Start gives a new Source its first answer.
 func (s *Source) Start(first Answer, f Fetcher) {
-	s.copy = noCopy.after(first, f.Now(), f)
-	f.Done(noCopy, s.copy)
+	s.copy = NoCopy.after(first, f.Now(), f)
+	f.Done(NoCopy, s.copy)
 }
 
 // Held returns the copy, due or not.
@@ -72,7 +72,7 @@ func (s *Source) Held() *Copy {
 
 func (s *Source) held() *Copy {
 	if s.copy == nil {
-		return noCopy
+		return NoCopy
 	}
 	return s.copy
 }
@@ -141,7 +141,7 @@ func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, patience tim
 // failed and counted against the same health checks. Neither a client nor a reload
 // ends the rest, but a change to the proxies does, as that is the remedy.
 func (c *Copy) IsResting(healthChecks string, now time.Time) bool {
-	// A host that keeps failing rests longer, which gives the site's other hosts their turn.
+	// A host that keeps failing rests longer, which gives the upstream's other hosts their turn.
 	return healthChecks != "" && c.HealthChecks == healthChecks && now.Sub(c.Checked) < Rest*time.Duration(min(c.failures, 2))
 }
 

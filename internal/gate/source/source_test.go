@@ -95,7 +95,7 @@ func TestNewHostsCannotStarveKnownOnes(t *testing.T) {
 		var fetches sync.WaitGroup
 		for range 3 * MaxFetches {
 			fetches.Go(func() {
-				if queue.Run(t.Context(), noCopy, func(context.Context) Answer { time.Sleep(Timeout); return Answer{} }).Skipped {
+				if queue.Run(t.Context(), NoCopy, func(context.Context) Answer { time.Sleep(Timeout); return Answer{} }).Skipped {
 					skipped.Add(1)
 				}
 			})
