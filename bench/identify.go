@@ -26,7 +26,7 @@ var browsers = []string{
 }
 
 func benchIdentify(s *suite) error {
-	return compareIdentifying(s, "Identifying a current browser, uncached", 2, browsers, 0)
+	return compareIdentifying(s, "Identifying a current browser, uncached", browsers, 0)
 }
 
 func benchIdentifyCorpus(s *suite) error {
@@ -35,11 +35,11 @@ func benchIdentifyCorpus(s *suite) error {
 		return err
 	}
 	// The labels are noisy, so some of these are bots.
-	return compareIdentifying(s, "Identifying the corpus's browsers and apps, uncached", 0, headers, len(headers)/20)
+	return compareIdentifying(s, "Identifying the corpus's browsers and apps, uncached", headers, len(headers)/20)
 }
 
 // compareIdentifying fails if either side finds more than maxBots in the headers.
-func compareIdentifying(s *suite, work string, target float64, headers []string, maxBots int) error {
+func compareIdentifying(s *suite, work string, headers []string, maxBots int) error {
 	identifying := func(isBot func(header string) bool) job {
 		return func() error {
 			bots := 0
@@ -64,7 +64,7 @@ func compareIdentifying(s *suite, work string, target float64, headers []string,
 	ours := identifying(weSeeBot)
 	allocations := testing.AllocsPerRun(3, func() { _ = ours() }) // compare reports the error
 	return s.compare(contest{
-		work: work, beside: "medama-io/go-useragent", target: target, items: len(headers),
+		work: work, beside: "medama-io/go-useragent", items: len(headers),
 		ours: ours, peer: identifying(theySeeBot), note: fmt.Sprintf("; %g allocations of ours", allocations),
 	})
 }

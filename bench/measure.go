@@ -66,7 +66,6 @@ func (s *suite) time(jobs ...job) ([]series, error) {
 // A contest is the same work done by us and by a peer.
 type contest struct {
 	work, beside string
-	target       float64 // it is not reported
 	ours, peer   job
 	items        int // how many headers, URLs or pages one call handles
 	note         string

@@ -51,8 +51,6 @@ func (r *report) markdown(rounds int) string {
 	return b.String()
 }
 
-func (r *report) judge(bool) string { return "" }
-
 func withSpread(ratio series) string {
 	return fmt.Sprintf("%sx (%s–%s)", rounded(ratio.median()), rounded(ratio.quantile(0.25)), rounded(ratio.quantile(0.75)))
 }

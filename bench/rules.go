@@ -72,18 +72,18 @@ func matching(s site) (ours, peer job, err error) {
 }
 
 func benchMatch(s *suite) error {
-	compare := func(work string, rules int, target float64) error {
+	compare := func(work string, rules int) error {
 		site := newSite(rules)
 		ours, peer, err := matching(site)
 		if err != nil {
 			return err
 		}
-		return s.compare(contest{work: work, beside: temoto, target: target, ours: ours, peer: peer, items: len(site.urls)})
+		return s.compare(contest{work: work, beside: temoto, ours: ours, peer: peer, items: len(site.urls)})
 	}
-	if err := compare("Matching, 20 rules", 20, 1); err != nil {
+	if err := compare("Matching, 20 rules", 20); err != nil {
 		return err
 	}
-	return compare("Matching, 14,000 rules with 10% wildcards", manyRules, 20)
+	return compare("Matching, 14,000 rules with 10% wildcards", manyRules)
 }
 
 func benchRuleGrowth(s *suite) error {
@@ -115,7 +115,6 @@ func benchWildcards(s *suite) error {
 
 // timeWildcards times the longest path that is matched, with and without the end that the rules disallow.
 func timeWildcards(s *suite, what, rules, end string) error {
-	const limit = 0.010
 	group := matcher.Parse([]byte("User-agent: *\n" + rules)).For(agent)
 	run := "/" + strings.Repeat("a", matcher.MaxPath-1-len(end))
 	judging := func(url string, allowed bool) job {
@@ -131,7 +130,7 @@ func timeWildcards(s *suite, what, rules, end string) error {
 		return err
 	}
 	s.report.notes = append(s.report.notes, fmt.Sprintf(
-		"%s against an 8 KB path take %s when they match and %s when they do not (target: under 10 ms%s).",
-		what, each(seconds[0], 1), each(seconds[1], 1), s.report.judge(max(seconds[0].median(), seconds[1].median()) < limit)))
+		"%s against an 8 KB path take %s when they match and %s when they do not.",
+		what, each(seconds[0], 1), each(seconds[1], 1)))
 	return nil
 }

@@ -76,7 +76,7 @@ func (a *app) preview(cmd *cobra.Command, flags previewFlags, args []string) err
 	client, notes := identify(p, flags.agent)
 	uri := requestURI(cmp.Or(flags.path, in.uri))
 	d := file.site.Judge(cmd.Context(), gate.Facts{Method: http.MethodGet, URI: uri, Client: &client}).Decision
-	page := preview.Page{Body: in.data, ContentType: contentType(&in), RobotsTags: in.header.Values("X-Robots-Tag")}
+	page := preview.Page{Body: in.data, ContentType: preview.ContentType(in.name, in.header, in.data), RobotsTags: in.header.Values("X-Robots-Tag")}
 	report, err := preview.Render(page, p.Rewrite(&d, uri), p.Agent(client))
 	if err != nil {
 		return fmt.Errorf("cannot preview %s: %w", in.name, err)
@@ -118,8 +118,6 @@ func readPage(cmd *cobra.Command, arg string) (input, error) {
 	}
 	return in, nil
 }
-
-func contentType(in *input) string { return preview.ContentType(in.name, in.header, in.data) }
 
 func (r previewResult) troubled() bool { return r.refused() || len(r.Warnings) > 0 }
 
