@@ -88,10 +88,11 @@ func (r *reader) parseCombined(fields []field, request int, whole bool) outcome 
 // findSize returns the index of the response's size, which follows the status, or -1.
 func findSize(fields []field, request int) int {
 	status := -1
-	for i := request + 1; i < len(fields) && !(fields[i].quoted() && strings.ContainsAny(fields[i].text, " /")); i++ {
+	for i := request + 1; i < len(fields); i++ {
+		if f := fields[i]; f.quoted() && (strings.ContainsAny(f.text, " /") || status >= 0 && f.text == "-") {
+			break // this is the referer or the User-Agent
+		}
 		switch {
-		case status >= 0 && fields[i].quoted() && fields[i].text == "-":
-			i = len(fields) // this is the referer
 		case status >= 0 && isSize(fields[i]):
 			return i
 		case status < 0 && isStatus(fields[i]):

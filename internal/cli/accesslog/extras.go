@@ -40,10 +40,17 @@ func (r *reader) readExtras(fields []field, request, referer, agent int) {
 		// A Host such as "localhost" or an address is known only by where earlier lines had theirs.
 		host = r.hostPlace.index
 	}
+	// In "A B - user", B is the client. A is a proxy, or may be a host with no dot.
+	if host != 0 && host != 1 && isSecondTheClient(fields[:head]) {
+		req.offerAddr(fields[1].text)
+		if host < 0 && isPlainName(fields[0].text) {
+			host, req.HostIsGuess = 0, true
+		}
+	}
 	for i, f := range fields {
 		switch {
 		case i == host:
-			req.Host = undash(f.text)
+			req.Host = withoutScheme(undash(f.text))
 		case i != stamp && i != request && i != referer && i != agent:
 			req.readExtra(f, i > request)
 		}
@@ -72,9 +79,9 @@ func (r *Request) readExtra(f field, afterRequest bool) {
 
 // findHost returns the index of the field that names the host, or -1.
 func findHost(fields []field, head, request, referer, agent int) int {
-	// In "A B - user", B is the client, even if Apache has looked up its name.
+	// The word before the ident's dash is the client, even if Apache has looked up its name.
 	client := slices.IndexFunc(fields[:head], func(f field) bool { return f.text == "-" }) - 1
-	if client == 1 && head >= 4 && fields[0].key == "" && isServer(fields[0].text, fields[1].text) {
+	if isSecondTheClient(fields[:head]) && isServer(fields[0].text) {
 		return 0
 	}
 	user := head - 1
@@ -84,6 +91,8 @@ func findHost(fields []field, head, request, referer, agent int) int {
 	for i, f := range fields {
 		switch {
 		case i == request || i == referer || i == agent || i == user:
+		case i < request && isHostName(withoutScheme(f.text)) && !isHostName(f.text):
+			return i
 		case i >= head || f.key != "":
 			if f.namesHost() {
 				return i
@@ -104,21 +113,26 @@ func (f field) namesHost() bool {
 	return isHostName(f.text) && !isInternalName(f.text)
 }
 
-// isServer reports whether the word before the client names the server, as in
-// vhost_combined, and is not another address or a number.
-func isServer(word, client string) bool {
-	if isAddress(word) {
-		return isAddress(client) && (strings.HasSuffix(word, ":80") || strings.HasSuffix(word, ":443")) && !strings.Contains(word, "::") ||
-			strings.HasPrefix(word, "[")
-	}
-	return word != "" && !strings.HasSuffix(word, ",") && !strings.HasSuffix(word, ":") && (isHostName(word) || isPlainName(word) && !isHostName(client))
+// isSecondTheClient reports whether the fields before the time are "A B - user",
+// where A is one word, and does not start a list of addresses.
+func isSecondTheClient(head []field) bool {
+	return len(head) >= 4 && head[2].text == "-" && head[1].text != "-" &&
+		head[0].key == "" && undash(head[0].text) != "" && !strings.Contains(head[0].text, ",")
 }
 
-// isPlainName reports whether a word is a host's name with no dot, such as
-// "localhost:80" or nginx's "_", and not a scheme, a cache status or an ID.
+// isServer reports whether the word before the client can only be the server's name, as in vhost_combined.
+func isServer(word string) bool {
+	hasWebPort := (strings.HasSuffix(word, ":80") || strings.HasSuffix(word, ":443")) && (!strings.Contains(word, "::") || word[0] == '[')
+	return hasWebPort && !strings.Contains(word, "/") || word == "_" || word == "localhost" || isHostName(word)
+}
+
+// isPlainName reports whether a word could be a host's name with no dot, such as "intranet".
 func isPlainName(word string) bool {
-	name, _, _ := strings.Cut(word, ":")
-	return !isWebScheme(name) && !isDigit(word[0]) && name != "unknown" && len(name) < 16 && name == strings.ToLower(name)
+	return !isAddress(word) && !isDuration(word) && !isDigits(word) && !isWebScheme(word) && !strings.HasSuffix(word, ":")
+}
+
+func withoutScheme(s string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(s, "https://"), "http://")
 }
 
 // isHostName reports whether s is a domain name with a dot, perhaps with a port.

@@ -53,7 +53,7 @@ func (r *reader) parsePlain(line string) outcome {
 	}
 	for i, f := range tail {
 		if i == hostAt {
-			req.Host = undash(f.text)
+			req.Host = withoutScheme(undash(f.text))
 		} else {
 			req.readExtra(f, true)
 		}

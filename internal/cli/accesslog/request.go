@@ -20,6 +20,9 @@ type Request struct {
 	UserAgent string
 	Size      int64         // of the response, or NoSize
 	Duration  time.Duration // how long the server took, or NoDuration
+
+	// HostIsGuess says that Host is a word with no dot, which may as well be some other field.
+	HostIsGuess bool
 }
 
 // These stand for what a log does not record.

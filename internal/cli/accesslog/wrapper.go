@@ -72,6 +72,8 @@ func (r *reader) cutSyslogHeader(line string) (string, bool) {
 		switch {
 		case word == "" || word == "-" || word[0] == '[' || word[0] == '"' || word[0] == '{':
 			return "", false
+		case word == "GET" || word == "HEAD" || word == "POST": // a W3C line, whose URL may end in a colon
+			return "", false
 		case isTag(word) && (timed || strings.HasSuffix(word, "]:")):
 			if stamp != "" {
 				r.stamp = stamp

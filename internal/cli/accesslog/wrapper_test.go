@@ -44,7 +44,7 @@ var wrappings = map[string]func(line string) string{
 		return `{"__REALTIME_TIMESTAMP":"1788998400123456","MESSAGE":` + quote(line) + `,"_PID":"811"}`
 	},
 	"journalctl json, as bytes": func(line string) string {
-		return `{"MESSAGE":` + strings.ReplaceAll(fmt.Sprint([]byte(line)), " ", ",") + `}`
+		return `{"MESSAGE":` + strings.ReplaceAll(fmt.Sprintf("%d", []byte(line)), " ", ",") + `}`
 	},
 	"journalctl json-sse": func(line string) string { return `data: {"MESSAGE":` + quote(line) + "}\n" },
 

@@ -3,6 +3,7 @@ package replay
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"hash/maphash"
 	"net/netip"
 
@@ -12,22 +13,25 @@ import (
 
 // A sender is an IPv4 address, or the /64 of an IPv6 address: one subscriber
 // or server usually has a whole /64, and can use a new address for each request.
-type sender [16]byte
+// It holds the first half of an IPv6 address, or the second half of an IPv4 one
+// that is mapped to IPv6, which starts with 0:ffff as no client's /64 does.
+type sender uint64
 
 func senderOf(addr netip.Addr) sender {
-	s := addr.As16()
-	if addr.Is6() {
-		clear(s[8:])
+	whole := addr.As16()
+	if addr.Is4() {
+		return sender(binary.BigEndian.Uint64(whole[8:]))
 	}
-	return s
+	return sender(binary.BigEndian.Uint64(whole[:8]))
 }
 
 func (s sender) String() string {
-	addr := netip.AddrFrom16(s)
-	if addr.Is4In6() {
-		return addr.Unmap().String()
+	var whole [16]byte
+	binary.BigEndian.PutUint64(whole[:], uint64(s))
+	if s>>32 == 0xffff {
+		return netip.AddrFrom4([4]byte(whole[4:8])).String()
 	}
-	return netip.PrefixFrom(addr, 64).String()
+	return netip.PrefixFrom(netip.AddrFrom16(whole), 64).String()
 }
 
 // A sighting is the first request that an addressTable counted for a sender.
@@ -52,7 +56,7 @@ func (t *addressTable) record(c *crawler.Client, req *accesslog.Request, cost Co
 
 func (t *addressTable) summary() Ranking[Address] {
 	out := Ranking[Address]{Rows: []Address{}, Approximate: t.slack > 0, MaxMissed: t.slack}
-	for _, e := range t.busiest(func(a, b *topEntry[sender, sighting]) int { return bytes.Compare(a.key[:], b.key[:]) }) {
+	for _, e := range t.busiest(func(a, b *topEntry[sender, sighting]) int { return cmp.Compare(a.key, b.key) }) {
 		first := &e.detail
 		out.Rows = append(out.Rows, Address{
 			Address: e.key.String(), Cost: e.Cost, Approximate: e.slack > 0,

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 )
 
 const (
@@ -29,8 +31,10 @@ func newHostFilter(only string) hostFilter {
 	return hostFilter{only: hostName(only), seen: map[string]*hostTally{}}
 }
 
-func (f *hostFilter) admit(logged string) bool {
-	if logged == "" {
+func (f *hostFilter) admit(req *accesslog.Request) bool {
+	// A word that only may be a host must not hide the requests for a domain.
+	logged := req.Host
+	if logged == "" || req.HostIsGuess && strings.Contains(f.only, ".") {
 		f.unnamed++
 		return true
 	}

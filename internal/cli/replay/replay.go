@@ -102,7 +102,7 @@ func (r *Replay) admit(req *accesslog.Request) bool {
 		r.earlier++
 		return false
 	}
-	if !r.hosts.admit(req.Host) {
+	if !r.hosts.admit(req) {
 		return false
 	}
 	if undated && !r.since.IsZero() {

@@ -165,6 +165,8 @@ func TestHost(t *testing.T) {
 		{"nor does the option's port", "example.com", "example.com:8443", 1},
 		{"an IPv6 address keeps its colons", "[2001:db8::1]:80", "[2001:db8::1]", 1},
 		{"a subdomain is another host", "www.example.com", "example.com", 0},
+		{"a word with no dot may be any field", "edge-3", "example.com", 1},
+		{"unless the hosts have no dot", "wiki", "intranet", 0},
 		{"a line that names none is judged", "", "example.com", 1},
 	}
 	for _, tt := range tests {
