@@ -16,30 +16,35 @@ import (
 // serveChallenge acts on a decision of a site that has a challenge.
 func (x *exchange) serveChallenge(w http.ResponseWriter, next caddyhttp.Handler, facts *gate.Facts) error {
 	s, d := x.site, x.decision
-	switch {
-	case d.Cause == policy.Challenged:
-		s.page.Serve(w, x.uri, d.Verdict.Rule, s.Probe(facts, d))
+	switch d.Cause {
+	case policy.Challenged:
+		s.page.Serve(w, x.uri, d.Verdict.Rule, s.Probe(facts))
 		s.checkNotCacheable(w.Header())
 		return nil
-	case d.Cause == policy.Pressed:
-		x.servePress(w, facts)
+	case policy.Pressed:
+		x.servePress(w, s.Press(x.r.Context(), facts))
 		return nil
-	case s.FollowsPress(x.r.Context(), facts):
-		challenge.AsCrossSite(x.r.Header)
 	}
+	s.Arrive(facts)
 	return x.respond(w, next)
 }
 
-func (x *exchange) servePress(w http.ResponseWriter, facts *gate.Facts) {
-	pass, redirect := x.site.Press(x.r.Context(), facts)
-	if !redirect {
-		x.serveInPlace(w, pass)
+func (x *exchange) servePress(w http.ResponseWriter, answer challenge.Answer) {
+	if !answer.Redirect {
+		x.serveInPlace(w, answer)
 		return
 	}
-	response.NoStore(w.Header())
-	http.SetCookie(w, pass)
+	keepPrivate(w, answer.Cookies)
 	w.Header().Set("Location", challenge.Location(x.uri))
 	w.WriteHeader(http.StatusSeeOther)
+}
+
+// keepPrivate sets the cookies of a press, and keeps its answer out of every cache.
+func keepPrivate(w http.ResponseWriter, cookies []*http.Cookie) {
+	response.NoStore(w.Header())
+	for _, cookie := range cookies {
+		http.SetCookie(w, cookie)
+	}
 }
 
 // inPlaceKey marks the GET that stands in for a press.
@@ -47,21 +52,21 @@ type inPlaceKey struct{}
 
 // serveInPlace answers a press with the page itself. The GET goes through the whole
 // server, because the routes and the authentication before us have only seen a POST.
-func (x *exchange) serveInPlace(w http.ResponseWriter, pass *http.Cookie) {
+func (x *exchange) serveInPlace(w http.ResponseWriter, answer challenge.Answer) {
 	get := x.r.Clone(context.WithValue(x.r.Context(), inPlaceKey{}, true))
 	get.Method, get.Body, get.ContentLength, get.TransferEncoding = http.MethodGet, http.NoBody, 0, nil
 	original := x.r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
 	get.RequestURI, get.URL, get.RemoteAddr = original.RequestURI, new(*original.URL), original.RemoteAddr
-	challenge.AsVisit(get.Header)
+	answer.AsVisit(get.Header)
 	clear(w.Header()) // the same handlers will set theirs again
-	x.server.ServeHTTP(&inPlaceWriter{ResponseWriterWrapper: caddyhttp.ResponseWriterWrapper{ResponseWriter: w}, pass: pass}, get)
+	x.server.ServeHTTP(&inPlaceWriter{ResponseWriterWrapper: caddyhttp.ResponseWriterWrapper{ResponseWriter: w}, cookies: answer.Cookies}, get)
 }
 
 // An inPlaceWriter adjusts the origin's header, which was meant for a GET.
 type inPlaceWriter struct {
 	caddyhttp.ResponseWriterWrapper
-	pass  *http.Cookie // may be nil
-	begun bool
+	cookies []*http.Cookie
+	begun   bool
 }
 
 func (w *inPlaceWriter) WriteHeader(status int) {
@@ -69,10 +74,7 @@ func (w *inPlaceWriter) WriteHeader(status int) {
 		return
 	}
 	if w.begun = status >= http.StatusOK; w.begun {
-		response.NoStore(w.Header())
-		if w.pass != nil {
-			http.SetCookie(w, w.pass)
-		}
+		keepPrivate(w, w.cookies)
 	}
 	w.ResponseWriter.WriteHeader(challenge.SeeOther(status))
 }

@@ -34,8 +34,7 @@ func (s *Site) challenge(ctx context.Context, f *Facts, d *Decision) {
 	if key == nil {
 		return // no pass could be given
 	}
-	d.Decision, d.standing = guarded, key.Check(s.visit(f), c.Remember)
-	if d.standing >= challenge.Passed {
+	if d.Decision = guarded; key.Admits(s.visit(f)) {
 		d.Cause = policy.Remembered
 	}
 	s.record(f, d, &pub)
@@ -49,38 +48,32 @@ func (s *Site) challengeKey(ctx context.Context) *challenge.Key {
 }
 
 func (s *Site) visit(f *Facts) challenge.Visit {
-	return challenge.Visit{Host: f.Host.Hostname(), HTTPS: f.Host.HTTPS, Header: f.Header, Now: s.engine.now()}
+	return challenge.Visit{Host: f.Host.Hostname(), HTTPS: f.Host.HTTPS, URI: f.URI, Header: f.Header, Now: s.engine.now()}
 }
 
 // Probe returns the cookie that goes with the page of a challenge.
-func (s *Site) Probe(f *Facts, d *Decision) *http.Cookie { return s.visit(f).Probe(d.standing) }
+func (s *Site) Probe(f *Facts) *http.Cookie { return s.visit(f).Probe() }
 
-// Press returns how to answer a press: with a pass, unless that is nil, and
-// with a redirect to the same URL, or else with the page itself.
-func (s *Site) Press(ctx context.Context, f *Facts) (pass *http.Cookie, redirect bool) {
-	visit, key := s.visit(f), s.challengeKey(ctx)
-	works, keepsCookies := visit.PassWillWork()
-	if key == nil || !keepsCookies {
-		return nil, false
+// Press returns how to answer a press.
+func (s *Site) Press(ctx context.Context, f *Facts) challenge.Answer {
+	key := s.challengeKey(ctx)
+	if key == nil {
+		return challenge.Answer{}
 	}
-	if !works {
+	answer := key.Press(s.visit(f), s.policy.Challenge.Remember)
+	if answer.KeepsFailing {
 		s.warnedOfKeys.Do(func() {
-			s.opts.Log.Warn(`a visitor's passes keep failing the challenge; if several servers answer for this site, ` +
-				`let them share Caddy's storage or set the same "secret"`)
+			s.opts.Log.Warn(`a visitor's passes keep failing the challenge; let any cache or CDN in front pass cookies on, ` +
+				`and if several servers answer for this site, let them share Caddy's storage or set the same "secret"`)
 		})
 	}
-	return key.Pass(visit, s.policy.Challenge.Remember), works
+	return answer
 }
 
-// FollowsPress reports whether a request is the one that a press has just redirected to.
-func (s *Site) FollowsPress(ctx context.Context, f *Facts) bool {
-	if f.Method != http.MethodGet || f.Header["Cookie"] == nil || !challenge.FollowsPress(f.Header) {
-		return false
+// Arrive gives the request that a press has just redirected to the header of a visit from another site.
+// It leaves every other request alone.
+func (s *Site) Arrive(f *Facts) {
+	if f.Method == http.MethodGet && challenge.MayFollowPress(f.Header) {
+		s.visit(f).Arrive()
 	}
-	// The URL must be one that is asked about, or a site that sends no referrers would see all its clicks changed.
-	if verdict, known := s.StarVerdict(*f); !known || verdict.Allowed {
-		return false
-	}
-	key := s.challengeKey(ctx)
-	return key != nil && key.Check(s.visit(f), s.policy.Challenge.Remember) == challenge.JustPassed
 }

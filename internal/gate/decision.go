@@ -8,7 +8,6 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
@@ -17,9 +16,8 @@ import (
 type Decision struct {
 	policy.Decision
 
-	checked  bool // by verify
-	outcome  verify.Outcome
-	standing challenge.Standing
+	checked bool // by verify
+	outcome verify.Outcome
 }
 
 // IsPlain reports whether d is the zero Decision, as that of most requests is.

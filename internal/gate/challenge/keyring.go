@@ -82,24 +82,31 @@ func (r *Keyring) Key(ctx context.Context, keeper remote.Keeper, loaded, now tim
 }
 
 func (r *Keyring) load(keeper remote.Keeper, held string, now time.Time) {
+	warn := func(err error) {
+		// A key of this server's own would make a fleet ask people again and again.
+		effect := "nobody is challenged for now"
+		if held != "" {
+			effect = "the key in memory stays in use"
+		}
+		keeper.Logger.Warn("cannot keep the challenge's key in Caddy's storage, so "+effect+`; mend the storage, or set "secret"`,
+			zap.String("key", storageKey), zap.Error(err))
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
 	defer cancel()
+	// Caddy's file storage ignores the context, so a call to a dead mount may never return.
+	inTime := context.AfterFunc(ctx, func() { warn(ctx.Err()) })
 	secret, err := readOrCreate(ctx, keeper.Storage, cmp.Or(held, rand.Text()+rand.Text()))
+	if inTime() && err != nil {
+		warn(err)
+	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.busy = false; err == nil {
-		r.key, r.secret, r.retryAt = NewKey([]byte(secret)), secret, time.Time{}
+	if r.busy = false; err != nil {
+		r.retryAt = now.Add(retryAfter)
 		return
 	}
-	r.retryAt = now.Add(retryAfter)
-	// A key of this server's own would make a fleet ask people again and again.
-	effect := "nobody is challenged for now"
-	if held != "" {
-		effect = "the key in memory stays in use"
-	}
-	keeper.Logger.Warn("cannot keep the challenge's key in Caddy's storage, so "+effect+`; mend the storage, or set "secret"`,
-		zap.String("key", storageKey), zap.Error(err))
+	r.key, r.secret, r.retryAt = NewKey([]byte(secret)), secret, time.Time{}
 }
 
 // readOrCreate returns the stored secret. If there is none, it stores the given one.

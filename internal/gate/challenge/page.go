@@ -31,13 +31,13 @@ func (p Page) Serve(w http.ResponseWriter, uri string, rule matcher.Rule, probe 
 	body := os.Expand(pageText, func(name string) string {
 		switch name {
 		case "message":
-			return html.EscapeString(cmp.Or(p.Message, defaultMessage))
+			return escape(cmp.Or(p.Message, defaultMessage))
 		case "button":
-			return html.EscapeString(cmp.Or(p.Button, defaultButton))
+			return escape(cmp.Or(p.Button, defaultButton))
 		case "line":
 			return strconv.Itoa(rule.Line)
 		case "rule":
-			return html.EscapeString(rule.String())
+			return escape(rule.String())
 		case "action":
 			return action(uri)
 		}
@@ -49,7 +49,8 @@ func (p Page) Serve(w http.ResponseWriter, uri string, rule matcher.Rule, probe 
 	h["Content-Length"] = []string{strconv.Itoa(len(body))}
 	h["X-Content-Type-Options"] = []string{"nosniff"}
 	h[response.RobotsTag] = []string{"noindex"}
-	h["Referrer-Policy"] = []string{"no-referrer"} // see FollowsPress
+	// Visit.Arrive relies on this. The page says it too, since a deferred header directive may replace it.
+	h["Referrer-Policy"] = []string{"no-referrer"}
 	// This replaces a policy that the site may set for its own pages, which could forbid the form.
 	h["Content-Security-Policy"] = []string{"default-src 'none'; style-src 'unsafe-inline'"}
 	http.SetCookie(w, probe)
@@ -57,11 +58,15 @@ func (p Page) Serve(w http.ResponseWriter, uri string, rule matcher.Rule, probe 
 	_, _ = io.WriteString(w, body) // a client that has gone needs no answer
 }
 
+// escape also hides braces, or a templates directive that stands before us would run what a client put in its URL.
+func escape(text string) string { return strings.ReplaceAll(html.EscapeString(text), "{", "&#123;") }
+
 // action returns the form's action attribute. Without one a form goes to the page's own URL, but w3m then drops the query.
+// The button's empty formaction undoes it in newer browsers, which so keep the URL's fragment.
 func action(uri string) string {
 	_, query, ok := strings.Cut(uri, "?")
 	if !ok {
 		return ""
 	}
-	return ` action="?` + html.EscapeString(escapeRaw(query)) + `"`
+	return ` action="?` + escape(escapeRaw(query)) + `"`
 }

@@ -76,24 +76,6 @@ func escapeRaw(uri string) string {
 	return b.String()
 }
 
-// AsVisit turns the header of a press into that of the visit which led to it.
-func AsVisit(h http.Header) {
-	for _, name := range []string{"Content-Type", "Content-Length", "Content-Encoding", "Transfer-Encoding", "Expect", "Referer", "Origin"} {
-		delete(h, name)
-	}
-	AsCrossSite(h)
-}
-
-// FollowsPress reports whether a request looks like the one that a press redirects to.
-// The browser says that it comes from the site itself, and the page sends no referrer.
-func FollowsPress(h http.Header) bool {
-	return h["Referer"] == nil && h.Get("Sec-Fetch-Site") == "same-origin" && h.Get("Sec-Fetch-Mode") == "navigate"
-}
-
-// AsCrossSite hides that the press came from a page of the site. Any other site
-// may have linked to the URL, and the origin's checks against forged requests must still see that.
-func AsCrossSite(h http.Header) { h.Set("Sec-Fetch-Site", "cross-site") }
-
 // SeeOther returns the status to send for the origin's answer to a press that is
 // served in place. After a 307 or 308, the browser would press again at the new URL.
 func SeeOther(status int) int {

@@ -1,0 +1,186 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/gate/remote/remotetest"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+const headlessChrome = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) HeadlessChrome/126.0.0.0 Safari/537.36"
+
+func withChallenge(patterns ...string) option {
+	return func(o *Options) {
+		o.Secret, o.Policy.Challenge = "secret", &policy.Challenge{Remember: time.Hour}
+		for _, text := range patterns {
+			pattern, _ := matcher.NewPattern(text, false)
+			o.Policy.Challenge.Patterns = append(o.Policy.Challenge.Patterns, pattern)
+		}
+	}
+}
+
+func challengeExempting(word string) option {
+	return func(o *Options) { o.Policy.Exempt = must(policy.ParseExemptions(o.Policy.Catalog, false, word)) }
+}
+
+// opening returns the request of a browser that opens a page.
+func (s testSite) opening(agent, target string, cookies ...*http.Cookie) Facts {
+	f := s.facts(agent, target)
+	f.Header.Set("Accept", "text/html")
+	for _, cookie := range cookies {
+		(&http.Request{Header: f.Header}).AddCookie(cookie)
+	}
+	return f
+}
+
+func (s testSite) wantOpening(cause policy.Cause, agent, target string, cookies ...*http.Cookie) {
+	s.w.t.Helper()
+	if d := s.Judge(context.Background(), s.opening(agent, target, cookies...)); d.Cause != cause {
+		s.w.t.Errorf("%s on %s: the cause is %s, want %s", agent, target, d.Cause, cause)
+	}
+}
+
+// pressButton opens a page, presses its button, and returns the cookies that the press sets.
+func (s testSite) pressButton(target string, cookies ...*http.Cookie) []*http.Cookie {
+	s.w.t.Helper()
+	page := s.opening(browser, target)
+	f := s.opening(browser, target, append([]*http.Cookie{s.Probe(&page)}, cookies...)...)
+	f.Method, f.Pressed = http.MethodPost, true
+	if d := s.Judge(context.Background(), f); d.Cause != policy.Pressed {
+		s.w.t.Errorf("the cause of a press is %s", d.Cause)
+	}
+	return s.Press(context.Background(), &f).Cookies
+}
+
+func TestWhoIsChallenged(t *testing.T) {
+	const rules = noPrivate + "Allow: /private/open\nDisallow: /*?s=\nDisallow: /robots\nDisallow: /.well-known/\n\nUser-agent: BarBot\nDisallow: /news/\n"
+	for _, tt := range []struct {
+		name, agent, target string
+		option              option
+		want                policy.Cause
+	}{
+		{name: "a person on a disallowed URL", want: policy.Challenged},
+		{name: "on a disallowed query", target: "/?s=1", want: policy.Challenged},
+		{name: "on another spelling", target: "/x/..//private/", want: policy.Challenged},
+		{name: "on an allowed URL", target: "/private/open", want: policy.Unbound},
+		{name: "on a URL that only a named group disallows", target: "/news/", want: policy.Unbound},
+		{name: "on robots.txt", target: "/robots.txt", want: policy.Unbound},
+		{name: "on an ACME token", target: "/.well-known/acme-challenge/a", want: policy.Unbound},
+		{name: "on a line that the site adds", target: "/tmp/", option: func(o *Options) { o.Policy.Disallow = []string{"/tmp/"} }, want: policy.Challenged},
+		{name: "Lynx", agent: "Lynx/2.9.0dev.12 libwww-FM/2.14 SSL-MM/1.4.1 GNUTLS/3.7.8", want: policy.Challenged},
+		{name: "headless Chrome", agent: headlessChrome, want: policy.Challenged},
+		{name: "a crawler is refused", agent: fooBot, want: policy.Disallowed},
+		{name: "a crawler with a group of its own", agent: barBot, want: policy.Permitted},
+
+		{name: "inside a pattern", option: withChallenge("/tmp", "/private/a"), want: policy.Challenged},
+		{name: "another spelling of a pattern", target: "//private/a", option: withChallenge("/private/a"), want: policy.Challenged},
+		{name: "outside the patterns", option: withChallenge("/private/b"), want: policy.Unbound},
+		{name: "a pattern does not widen", target: "/news/", option: withChallenge("/news/"), want: policy.Unbound},
+
+		{name: "an exempt path", option: challengeExempting("/private/a"), want: policy.Exempt},
+		{name: "a way out of an exempt path", target: "/private/a/../b", option: challengeExempting("/private/a"), want: policy.Challenged},
+		{name: "an exempt network", option: challengeExempting("203.0.113.0/24"), want: policy.Exempt},
+		{name: "another network", option: challengeExempting("192.0.2.0/24"), want: policy.Challenged},
+		{name: "an exempt headless Chrome", agent: headlessChrome, option: challengeExempting("HeadlessChrome"), want: policy.Exempt},
+		{name: "without the option", option: func(o *Options) { o.Policy.Challenge = nil }, want: policy.Unbound},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			options := []option{withRules(rules), withChallenge()}
+			if tt.option != nil {
+				options = append(options, tt.option)
+			}
+			newWorld(t, "").site(options...).wantOpening(tt.want, cmp.Or(tt.agent, browser), cmp.Or(tt.target, "/private/a"))
+		})
+	}
+}
+
+func TestProgramsAreJudgedAsWithoutAChallenge(t *testing.T) {
+	w := newWorld(t, "")
+	with, without := w.site(withRules(noPrivate), withChallenge()), w.site(withRules(noPrivate))
+	for _, agent := range []string{
+		"curl/8.5.0", "git/2.39.5", "Zephyr/2.0", gptBot, "Mozilla/5.0 (compatible; Miniflux/2.1.4; +https://miniflux.app)",
+		"Mozilla/5.0+(compatible; UptimeRobot/2.0; http://www.uptimerobot.com/)", headlessChrome + " Chrome-Lighthouse",
+	} {
+		with.wantOpening(without.Judge(t.Context(), without.opening(agent, "/private/")).Cause, agent, "/private/")
+	}
+}
+
+func TestAPressIsRememberedOnItsHostUntilItExpires(t *testing.T) {
+	w := newWorld(t, "")
+	s := w.site(withRules(noPrivate), withChallenge())
+	cookies := s.pressButton("/private/a")
+	w.advance(time.Hour - time.Second)
+	s.wantOpening(policy.Remembered, browser, "/private/b", cookies...)
+	s.wantOpening(policy.Remembered, browser, shop+":8443/private/b", cookies...)
+	s.wantOpening(policy.Challenged, browser, "other.example/private/b", cookies...)
+	s.wantOpening(policy.Disallowed, fooBot, "/private/b", cookies...)
+	w.advance(time.Second)
+	s.wantOpening(policy.Challenged, browser, "/private/b", cookies...)
+}
+
+func TestAChallengeNeverWaitsForTheRules(t *testing.T) {
+	w, release := newWorld(t, ""), make(chan struct{})
+	w.handle(func(rw http.ResponseWriter, r *http.Request) {
+		<-release
+		answering(http.StatusOK, noPrivate)(rw, r)
+	})
+	s := w.site(withChallenge())
+	// A request that waited would see the rules.
+	timer := time.AfterFunc(time.Second, func() { close(release) })
+	s.wantOpening(policy.Unbound, browser, "/private/")
+	if timer.Stop() {
+		close(release)
+	}
+	expect.Eventually(t, "the fetch that the person started", func() bool {
+		_, known := s.StarVerdict(s.facts(browser, "/"))
+		return known
+	})
+	s.wantOpening(policy.Challenged, browser, "/private/")
+	w.wantFetches(1)
+}
+
+func TestNobodyIsChallengedWithoutAKey(t *testing.T) {
+	w := newWorld(t, "")
+	s := w.site(withRules(noPrivate), withChallenge(), func(o *Options) {
+		o.Secret, o.Storage = "", &remotetest.Disk{Files: map[string]string{"robots/challenge/key.json": "damaged"}}
+	})
+	s.wantOpening(policy.Unbound, browser, "/private/")
+	if cookies := s.pressButton("/private/"); cookies != nil {
+		t.Errorf("a press set %v", cookies)
+	}
+	expect.Eventually(t, "the warning", func() bool { return w.logs.FilterMessageSnippet("nobody is challenged").Len() == 1 })
+}
+
+func TestPassesThatKeepFailingAreWarnedOfOnce(t *testing.T) {
+	w := newWorld(t, "")
+	s := w.site(withRules(noPrivate), withChallenge())
+	var cookies []*http.Cookie
+	for _, warnings := range []int{0, 0, 1, 1} {
+		cookies = s.pressButton("/private/", cookies...)
+		w.wantLog(warnings, "keep failing")
+	}
+}
+
+func TestChallengesAreCountedApartFromRefusals(t *testing.T) {
+	w := newWorld(t, "")
+	observer, s := w.site(withRules(noPrivate), withChallenge(), observing), w.site(withRules(noPrivate), withChallenge())
+	for range 3 {
+		observer.wantOpening(policy.Challenged, browser, "/private/")
+	}
+	for range 2 {
+		s.wantOpening(policy.Challenged, browser, "/private/")
+	}
+	s.wantOpening(policy.Remembered, browser, "/private/", s.pressButton("/private/")...)
+	w.wantLog(1, "would have challenged a client")
+	w.wantLog(2, "challenged a client")
+	hosts := w.engine.Status().Hosts
+	if got := hosts[len(hosts)-1]; got.Challenges != (ChallengeStatus{Asked: 2, Pressed: 1, Observed: 3}) || len(got.Refusals) != 0 {
+		t.Errorf("the status is %+v", hosts)
+	}
+}
