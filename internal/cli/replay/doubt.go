@@ -19,7 +19,7 @@ const (
 
 var (
 	// wildcardVendors say that their crawlers read * and $, or follow RFC 9309,
-	// which requires that. The list is model-compiled from their pages.
+	// which requires that. The list is model-compiled, and has not been checked against their pages.
 	wildcardVendors = []string{"Google", "Microsoft", "Yahoo", "Yandex", "Baidu", "Apple", "Amazon", "Seznam", "Naver", "Ahrefs", "Majestic", "Moz", "Common Crawl"}
 
 	// frameworks are what people build their own crawlers on. Their parsers read wildcards.
