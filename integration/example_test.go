@@ -36,7 +36,7 @@ func TestREADMEShowsRealOutput(t *testing.T) {
 		}
 	}
 	c.get(gooru, "/timetable.html", "Host", "localhost").has("G\xb1sawa").with("Content-Type", "text/html; charset=ISO-8859-2")
-	c.get(browser, "/private/", "Host", "localhost").is(200)
+	c.get("Mozilla/5.0", "/private/", "Host", "localhost").is(200)
 	c.wantLog(0, `"warn"`, "handlers.robots")
 }
 
@@ -44,5 +44,5 @@ func TestExampleFrontsARealOrigin(t *testing.T) {
 	t.Parallel()
 	c := startExample(t, "UPSTREAM="+newOrigin(t, noNews).addr)
 	c.get(gooru, "/news/", "Host", "localhost").is(403)
-	c.get(browser, "/news/", "Host", "localhost").equals(page)
+	c.get("Mozilla/5.0", "/news/", "Host", "localhost").equals(page)
 }

@@ -1,0 +1,44 @@
+<?php
+// A site with a session and a form. Each page says how it was asked for.
+switch (strtok($_SERVER['REQUEST_URI'], '?')) {
+case '/robots.txt':
+	exit("User-agent: *\nDisallow: /private/\nDisallow: /repo/diff\n");
+case '/favicon.ico':
+case '/cgit.css':
+case '/cgit.js':
+	exit;
+case '/private/image':
+	header('Content-Type: image/svg+xml');
+	exit('<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>');
+case '/private/part':
+	exit('part');
+case '/private/moved':
+	header('Location: /new', true, 307);
+	exit;
+case '/login':
+	setcookie('strict', '1', ['samesite' => 'Strict']);
+}
+session_start();
+$_SESSION['token'] ??= bin2hex(random_bytes(8));
+$_SESSION['views'] = ($_SESSION['views'] ?? 0) + 1;
+$seen = [
+	$_SERVER['REQUEST_METHOD'] . ':' . $_SERVER['REQUEST_URI'],
+	'views=' . $_SESSION['views'],
+	'from=' . ($_SERVER['HTTP_SEC_FETCH_SITE'] ?? 'unsaid'),
+	'referrer=' . (isset($_SERVER['HTTP_REFERER']) ? 'yes' : 'no'),
+	'strict=' . ($_COOKIE['strict'] ?? 'no'),
+];
+if (($_POST['token'] ?? '') === $_SESSION['token']) {
+	$seen[] = 'saved=' . $_POST['note'];
+}
+?>
+<!DOCTYPE html>
+<meta charset="utf-8">
+<title>Origin</title>
+<h1>Origin</h1>
+<a href="/private/next">next</a>
+<pre><?= htmlspecialchars(implode("\n", $seen)) ?></pre>
+<form method="post" action="/private/save">
+<input type="hidden" name="token" value="<?= $_SESSION['token'] ?>">
+<button name="note" value="żółw &amp; co">Save</button>
+</form>
