@@ -89,7 +89,9 @@ func TestScrapersReachEveryAllowedPageAndNoOther(t *testing.T) {
 		"Scrapy":  func(t *testing.T) (string, error) { return scrapy(t, home, "USER_AGENT="+browser) },
 		"a script with all of Chrome's headers": func(*testing.T) (string, error) {
 			for _, uri := range links {
-				c.get(browser, uri, chromeNavigation...)
+				if err := c.get(browser, uri, chromeNavigation...).err; err != nil {
+					return uri, err
+				}
 			}
 			return "", nil
 		},

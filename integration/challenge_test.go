@@ -259,7 +259,9 @@ func TestExampleShowsTheChallenge(t *testing.T) {
 	}
 	c := startExample(t)
 	c.get(browser, "/", "Host", "localhost").has("shed rota")
-	expect.Eventually(t, "the challenge", func() bool { return c.get("Chrome/126", "/private/", "Host", "localhost").status == http.StatusForbidden })
+	expect.Eventually(t, "the challenge", func() bool {
+		return c.get("Chrome/126", "/private/", "Host", "localhost").status == http.StatusForbidden
+	})
 	v := c.visitor("Host", "localhost")
 	v.press("/private/").is(303)
 	v.open("/private/").is(200).has("<H1>Members")
