@@ -191,8 +191,12 @@ func (h *Handler) readClient(n *caddyfileNode) error {
 	if len(n.args) != 1 {
 		return errors.New("it takes one name; quote a name that has spaces")
 	}
-	c := Client{Name: n.args[0]}
-	err := n.readBlock(options{
+	i := slices.IndexFunc(h.Clients, func(c Client) bool { return strings.EqualFold(c.Name, n.args[0]) })
+	if i < 0 {
+		i, h.Clients = len(h.Clients), append(h.Clients, Client{Name: n.args[0]})
+	}
+	c := &h.Clients[i]
+	return n.readBlock(options{
 		"match":    words(&c.Match),
 		"category": word(&c.Category),
 		"obeys":    words(&c.Obeys),
@@ -201,8 +205,6 @@ func (h *Handler) readClient(n *caddyfileNode) error {
 		"ranges":   words(&c.Ranges),
 		"signs":    c.readSigns,
 	})
-	h.Clients = append(h.Clients, c)
-	return err
 }
 
 func (c *Client) readSigns(n *caddyfileNode) error {
@@ -248,6 +250,9 @@ func (h *Handler) readStrip(n *caddyfileNode) error {
 		"for":    words(&strip.For),
 		"except": words(&strip.Except),
 	})
+	if strip.Off || len(h.Strip) == 1 && h.Strip[0].Off {
+		h.Strip = nil // the later word wins
+	}
 	h.Strip = append(h.Strip, strip)
 	return err
 }

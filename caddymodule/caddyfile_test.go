@@ -112,10 +112,12 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{"client FooBot {\nobey x\n}", "4", `unknown client option "obey"; did you mean "obeys"?`},
 		{"client FooBot\nclient BarBot {\nmatch Safari\n}", "5", "people's browsers"},
 		{"client FooBot {\nranges 1.2.3\n}", "4", "neither a CIDR"},
-		{"client FooBot\nclient foobot", "4", "given twice"},
+		{"client FooBot\nclient BarBot\nclient foobot {\nranges 1.2.3\n}", "6", "neither a CIDR"},
+		{"exempt localhost", "3", "neither a CIDR"},
 		{"strip yandx", "3", `did you mean "yandex"?`},
 		{"strip Googlebot", "3", `after "for" or "except"`},
-		{"strip off\nstrip yandex", "3", "cannot be combined"},
+		{"strip off yandex", "3", "cannot be combined"},
+		{"strip off\nstrip yandx\nstrip zoom", "4", `did you mean "yandex"?`},
 		{"strip {\nbetween a\n}", "4", "two comments"},
 		{"strip {\nfor everone\n}", "4", `did you mean "everyone"?`},
 		{"meta noarchive\nmeta /a noindx", "4", `did you mean "noindex"?`},
@@ -141,9 +143,9 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 }
 
 func TestALaterValueWins(t *testing.T) {
-	const defaults = "mode observe\nrefresh 1h\ngrace 1d {\nexcept seo\n}\nstore redis redis://a\nblock seo\nverify {\ndirect\n}\ncrawl_delay {\nmax 5s\n}\n"
-	const site = "mode enforce\nrefresh 5m\ngrace off\nstore memory\nblock ai\nverify {\nresolver a:53\n}\ncrawl_delay {\nmax 9s\n}\n"
-	const merged = "mode enforce\nrefresh 5m\nblock seo ai\nverify {\ndirect\nresolver a:53\n}\ncrawl_delay {\nmax 9s\n}\n"
+	const defaults = "strip zoom\nclient A {\nmatch abot\ncategory seo\n}\nmode observe\nrefresh 1h\ngrace 1d {\nexcept seo\n}\nstore redis redis://a\nblock seo\nverify {\ndirect\n}\ncrawl_delay {\nmax 5s\n}\n"
+	const site = "strip off\nclient a {\ncategory feed\n}\nmode enforce\nrefresh 5m\ngrace off\nstore memory\nblock ai\nverify {\nresolver a:53\n}\ncrawl_delay {\nmax 9s\n}\n"
+	const merged = "strip off\nclient A {\nmatch abot\ncategory feed\n}\nmode enforce\nrefresh 5m\nblock seo ai\nverify {\ndirect\nresolver a:53\n}\ncrawl_delay {\nmax 9s\n}\n"
 	got, err := adapt(":80 {\nrobots {\n" + defaults + site + "}\n}")
 	expect.NoError(t, err)
 	want, err := adapt(":80 {\nrobots {\n" + merged + "}\n}")

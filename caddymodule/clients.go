@@ -3,7 +3,6 @@ package caddymodule
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
@@ -19,20 +18,23 @@ func catalogWith(clients []Client) (*crawler.Catalog, error) {
 	seen := make(map[string]bool)
 	for i, c := range clients {
 		if seen[strings.ToLower(c.Name)] {
-			return nil, inOption("client", i, fmt.Errorf("%q is given twice; put its options in one block", c.Name))
+			return nil, inClient(c.Name, fmt.Errorf("%q is given twice; put its options in one block", c.Name))
 		}
 		seen[strings.ToLower(c.Name)] = true
 		var err error
 		if entries[i], err = c.entry(); err != nil {
-			return nil, inOption("client", i, err)
+			return nil, inClient(c.Name, err)
 		}
 	}
 	catalog, err := crawler.Default().With(entries...)
 	if wrong, ok := errors.AsType[*crawler.EntryError](err); ok {
-		i := slices.IndexFunc(entries, func(e crawler.Entry) bool { return e.Name == wrong.Name })
-		return nil, inOption("client", i, inWord(wrong.Value, err))
+		return nil, inClient(wrong.Name, inWord(wrong.Value, err))
 	}
 	return catalog, err
+}
+
+func inClient(name string, err error) error {
+	return optionError{option: "client", name: name}.with(err)
 }
 
 func (c Client) entry() (crawler.Entry, error) {

@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
@@ -33,26 +35,29 @@ const (
 // so that the Caddyfile can give its line.
 type optionError struct {
 	option   string
-	index    int    // among the options of that name, or anyIndex
 	argument string // empty if the option is wrong as a whole
 	err      error
-}
 
-// anyIndex is for an option whose lines all go into one field.
-const anyIndex = -1
+	// Of an option that has several entries, one of these says which is meant.
+	name    string // a client's
+	fromEnd int    // 1 for the last, since a later "strip off" drops the entries before it
+}
 
 func (e *optionError) Error() string { return e.option + ": " + e.err.Error() }
 func (e *optionError) Unwrap() error { return e.err }
 
-func inOption(option string, index int, err error) error {
+func inOption(option string, err error) error { return optionError{option: option}.with(err) }
+
+// with returns the error for a cause, or nil if there is none.
+func (e optionError) with(err error) error {
 	if err == nil {
 		return nil
 	}
-	wrong := &optionError{option: option, index: index, err: err}
+	e.err = err
 	if about, ok := errors.AsType[*policy.WordError](err); ok {
-		wrong.argument = about.Word
+		e.argument = about.Word
 	}
-	return wrong
+	return &e
 }
 
 // inWord ties an error to the argument that caused it.
@@ -79,38 +84,38 @@ func (h *Handler) compile() (*policy.Policy, error) {
 		return nil, err
 	}
 	if p.TreatAsCrawler, err = parseTreated(p.Catalog, h.TreatAsCrawler); err != nil {
-		return nil, inOption("treat_as_crawler", anyIndex, err)
+		return nil, inOption("treat_as_crawler", err)
 	}
-	if p.Exempt, err = policy.ParseExemptions(p.Catalog, h.IgnoreCase, h.Exempt...); err != nil {
-		return nil, inOption("exempt", anyIndex, err)
+	if p.Exempt, err = policy.ParseExemptions(p.Catalog, h.IgnoreCase, withPrivateRanges(h.Exempt)...); err != nil {
+		return nil, inOption("exempt", err)
 	}
 	if p.GraceExcept, err = policy.ParseSpared(p.Catalog, h.GraceExcept...); err != nil {
-		return nil, inOption("grace", anyIndex, err)
+		return nil, inOption("grace", err)
 	}
 	if p.Block, err = h.compileBlock(p.Catalog); err != nil {
-		return nil, inOption("block", anyIndex, err)
+		return nil, inOption("block", err)
 	}
 	for _, pattern := range h.Disallow {
 		if err := checkDisallow(pattern); err != nil {
-			return nil, inOption("disallow", anyIndex, inWord(pattern, err))
+			return nil, inOption("disallow", inWord(pattern, err))
 		}
 	}
 	p.Disallow = h.Disallow
 	if p.Challenge, err = h.Challenge.compile(h.IgnoreCase); err != nil {
-		return nil, inOption("challenge", anyIndex, err)
+		return nil, inOption("challenge", err)
 	}
 	if len(h.Strip) > 0 {
 		p.Strips = make([]policy.Strip, len(h.Strip))
 	}
 	for i, s := range h.Strip {
 		if p.Strips[i], err = s.compile(p.Catalog, len(h.Strip) == 1); err != nil {
-			return nil, inOption("strip", i, err)
+			return nil, optionError{option: "strip", fromEnd: len(h.Strip) - i}.with(err)
 		}
 	}
 	p.Metas = make([]policy.Meta, len(h.Meta))
 	for i, m := range h.Meta {
 		if p.Metas[i], err = m.compile(p.Catalog, h.IgnoreCase); err != nil {
-			return nil, inOption("meta", i, err)
+			return nil, optionError{option: "meta", fromEnd: len(h.Meta) - i}.with(err)
 		}
 	}
 	return p, nil
@@ -121,23 +126,23 @@ func (h *Handler) checkValues() error {
 	negative := errors.New("a duration cannot be negative")
 	switch {
 	case h.Mode != "" && h.Mode != modeEnforce && h.Mode != modeObserve:
-		return inOption("mode", anyIndex, suggest.Unknown("mode", h.Mode, []string{modeEnforce, modeObserve}))
+		return inOption("mode", suggest.Unknown("mode", h.Mode, []string{modeEnforce, modeObserve}))
 	case h.File != "" && h.Rules != "":
-		return inOption("rules", anyIndex, errors.New(`"file" is given too; a site has one robots.txt, so keep one of them`))
+		return inOption("rules", errors.New(`"file" is given too; a site has one robots.txt, so keep one of them`))
 	case h.Refresh < 0:
-		return inOption("refresh", anyIndex, negative)
+		return inOption("refresh", negative)
 	case h.Grace < 0:
-		return inOption("grace", anyIndex, negative)
+		return inOption("grace", negative)
 	case h.Grace == 0 && len(h.GraceExcept) > 0:
-		return inOption("grace", anyIndex, errors.New(`"except" needs a grace period to be left out of`))
+		return inOption("grace", errors.New(`"except" needs a grace period to be left out of`))
 	case h.CacheSize != 0 && h.CacheSize < minCacheSize:
-		return inOption("cache_size", anyIndex, errors.New("it must be 16MiB or more; a size needs its unit, as in 512MiB"))
+		return inOption("cache_size", errors.New("it must be 16MiB or more; a size needs its unit, as in 512MiB"))
 	case h.CrawlDelay != nil && h.CrawlDelay.Max < 0:
-		return inOption("crawl_delay", anyIndex, negative)
+		return inOption("crawl_delay", negative)
 	case h.Store != nil && h.Store.Redis == "":
-		return inOption("store", anyIndex, errors.New("redis needs a URL, such as redis://localhost:6379"))
+		return inOption("store", errors.New("redis needs a URL, such as redis://localhost:6379"))
 	case h.Verify != nil && h.Verify.Resolver != "":
-		return inOption("verify", anyIndex, inWord(h.Verify.Resolver, checkResolver(h.Verify.Resolver)))
+		return inOption("verify", inWord(h.Verify.Resolver, checkResolver(h.Verify.Resolver)))
 	}
 	return nil
 }
@@ -148,6 +153,18 @@ func checkResolver(address string) error {
 		return fmt.Errorf("the resolver %q is not a host and port, such as 192.0.2.53:53", address)
 	}
 	return nil
+}
+
+// withPrivateRanges spells out the word that Caddy has for the private networks.
+func withPrivateRanges(words []string) (spelled []string) {
+	for _, word := range words {
+		if word == "private_ranges" {
+			spelled = append(spelled, caddyhttp.PrivateRangesCIDR()...)
+		} else {
+			spelled = append(spelled, word)
+		}
+	}
+	return spelled
 }
 
 func parseTreated(catalog *crawler.Catalog, words []string) (policy.Who, error) {

@@ -49,8 +49,11 @@ func (n *caddyfileNode) wrap(err error) error {
 // argument, or else the option's own.
 func (n *caddyfileNode) find(wrong *optionError) *caddyfileNode {
 	named := slices.DeleteFunc(slices.Clone(n.block), func(child *caddyfileNode) bool { return child.token.Text != wrong.option })
-	if wrong.index != anyIndex && wrong.index < len(named) {
-		named = named[wrong.index : wrong.index+1]
+	switch {
+	case wrong.name != "":
+		named = slices.DeleteFunc(named, func(option *caddyfileNode) bool { return !strings.EqualFold(option.args[0], wrong.name) })
+	case wrong.fromEnd > 0 && wrong.fromEnd <= len(named):
+		named = named[len(named)-wrong.fromEnd:][:1]
 	}
 	if len(named) == 0 {
 		return n

@@ -73,9 +73,9 @@ func (x *exchange) isFromTrustedProxy() bool {
 // not the next handler, since any route may be the one that serves it.
 func (x *exchange) Origin(key source.Key) source.Origin {
 	traits := x.site.config.traitsOf(x.server)
-	origin := source.Origin{Handler: x.server, Key: key, Names: traits.hasSite, HealthChecks: traits.healthChecks}
-	if origin.HealthChecks != "" {
-		origin.Upstreams = traits.upstreamsOf(key.Host)
+	origin := source.Origin{Handler: x.server, Key: key, Names: traits.hasSite}
+	if traits.checks != "" {
+		origin.Health = traits
 	}
 	origin.LocalAddr, _ = x.r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	if x.r.TLS != nil {

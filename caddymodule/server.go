@@ -3,7 +3,6 @@ package caddymodule
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -14,18 +13,21 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 )
 
-// serverTraits are what the gate needs to know of a running server's routes.
+// serverTraits are what the gate needs to know of a running server's routes. They are its source.Health.
 type serverTraits struct {
-	sites        []siteRoute
-	named        map[string]bool // the hosts in their matchers
-	healthChecks string          // see source.Origin
+	sites    []siteRoute
+	catchAll proxySet        // the proxies of the routes that name no host
+	named    map[string]bool // the hosts that the sites name
+	checks   string          // describes all the proxies, if any has passive health checks
 }
 
 // A siteRoute is a route that matches by host, as a site block's does.
 type siteRoute struct {
-	hosts     *caddyhttp.MatchHost
-	upstreams string // describes its proxies
+	hosts   *caddyhttp.MatchHost
+	proxies proxySet
 }
+
+type proxySet []*reverseproxy.Handler
 
 func (c *loadedConfig) traitsOf(server *caddyhttp.Server) *serverTraits {
 	traits, ok := c.servers.Load(server)
@@ -37,28 +39,29 @@ func (c *loadedConfig) traitsOf(server *caddyhttp.Server) *serverTraits {
 
 func readTraits(server *caddyhttp.Server) *serverTraits {
 	t := &serverTraits{named: make(map[string]bool)}
+	var all proxySet
 	for _, route := range server.Routes {
+		proxies, hosts := proxiesIn(server, caddyhttp.RouteList{route}, nil), hostsOf(route)
+		if all = append(all, proxies...); hosts == nil {
+			t.catchAll = append(t.catchAll, proxies...)
+		}
 		for _, m := range slices.Concat(route.MatcherSets...) {
-			if hosts, ok := m.(*caddyhttp.MatchHost); ok {
-				t.sites = append(t.sites, siteRoute{hosts, describe(proxiesIn(caddyhttp.RouteList{route}))})
+			if matcher, ok := m.(*caddyhttp.MatchHost); ok {
+				t.sites = append(t.sites, siteRoute{matcher, proxies})
 			}
 		}
-		for _, host := range hostsOf(route) {
+		for _, host := range hosts {
 			t.named[source.CanonicalHost(host)] = true
 		}
 	}
-	proxies := proxiesIn(server.Routes)
-	for _, name := range slices.Sorted(maps.Keys(server.NamedRoutes)) {
-		proxies = append(proxies, proxiesIn(caddyhttp.RouteList{*server.NamedRoutes[name]})...)
-	}
-	if slices.ContainsFunc(proxies, countsFailures) {
-		t.healthChecks = describe(proxies)
+	if slices.ContainsFunc(all, countsFailures) {
+		t.checks = all.id()
 	}
 	return t
 }
 
-// describe returns a text that differs when proxies' upstreams or health checks do.
-func describe(proxies []*reverseproxy.Handler) string {
+// id differs when the proxies' upstreams or health checks do.
+func (proxies proxySet) id() string {
 	var text []byte
 	for _, proxy := range proxies {
 		text = fmt.Appendln(text, proxy.Upstreams, countsFailures(proxy))
@@ -66,15 +69,19 @@ func describe(proxies []*reverseproxy.Handler) string {
 	return source.Digest(text)
 }
 
-func proxiesIn(routes caddyhttp.RouteList) []*reverseproxy.Handler {
-	var proxies []*reverseproxy.Handler
+// proxiesIn returns the proxies in some routes. invoking lists the named routes that led to them.
+func proxiesIn(server *caddyhttp.Server, routes caddyhttp.RouteList, invoking []string) (proxies proxySet) {
 	for _, route := range routes {
 		for _, handler := range route.Handlers {
 			switch h := handler.(type) {
 			case *reverseproxy.Handler:
 				proxies = append(proxies, h)
 			case *caddyhttp.Subroute:
-				proxies = append(proxies, proxiesIn(h.Routes)...)
+				proxies = append(proxies, proxiesIn(server, h.Routes, invoking)...)
+			case *caddyhttp.Invoke:
+				if named := server.NamedRoutes[h.Name]; named != nil && !slices.Contains(invoking, h.Name) {
+					proxies = append(proxies, proxiesIn(server, caddyhttp.RouteList{*named}, append(invoking, h.Name))...)
+				}
 			}
 		}
 	}
@@ -86,17 +93,38 @@ func countsFailures(proxy *reverseproxy.Handler) bool {
 	return proxy.HealthChecks != nil && proxy.HealthChecks.Passive != nil && proxy.HealthChecks.Passive.FailDuration > 0
 }
 
-// upstreamsOf describes the proxies of the first site whose host matcher covers
-// a host. It is empty for a host that only a catch-all site serves.
-func (t *serverTraits) upstreamsOf(host string) string {
+// siteOf returns the first site whose host matcher covers a host, or nil.
+func (t *serverTraits) siteOf(host string) *siteRoute {
 	ctx := context.WithValue(context.Background(), caddy.ReplacerCtxKey, caddy.NewReplacer())
 	r := (&http.Request{Host: host}).WithContext(ctx)
-	for _, site := range t.sites {
-		if site.hosts.Match(r) {
-			return site.upstreams
+	for i := range t.sites {
+		if t.sites[i].hosts.Match(r) {
+			return &t.sites[i]
 		}
 	}
-	return ""
+	return nil
 }
 
-func (t *serverTraits) hasSite(host string) bool { return t.upstreamsOf(host) != "" }
+func (t *serverTraits) hasSite(host string) bool { return t.siteOf(host) != nil }
+
+// ID implements source.Health.
+func (t *serverTraits) ID() string { return t.checks }
+
+// Behind implements source.Health.
+func (t *serverTraits) Behind(host string) source.Proxies {
+	proxies := t.catchAll
+	if site := t.siteOf(host); site != nil && len(site.proxies) > 0 {
+		proxies = site.proxies
+	}
+	behind := source.Proxies{ID: proxies.id(), Checked: len(proxies) > 0}
+	for _, proxy := range proxies {
+		if !countsFailures(proxy) {
+			behind.Checked = false
+			continue
+		}
+		for _, upstream := range proxy.Upstreams {
+			behind.Failures += upstream.Fails()
+		}
+	}
+	return behind
+}

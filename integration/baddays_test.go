@@ -187,3 +187,35 @@ func TestSitesThatShareAnUpstreamRestTogether(t *testing.T) {
 		t.Errorf("%d fetches, want 1", n)
 	}
 }
+
+func TestEveryKindOfHealthCheckIsHeeded(t *testing.T) {
+	t.Parallel()
+	for name, tt := range map[string]struct {
+		check   string
+		handler http.HandlerFunc
+	}{
+		"a slow answer":            {"unhealthy_latency 1s", func(w http.ResponseWriter, _ *http.Request) { time.Sleep(1100 * time.Millisecond); write(w, noPrivate) }},
+		"a status that is no 5xx":  {"unhealthy_status 403", answer(403, "")},
+		"a failure that is hidden": {"unhealthy_status 5xx\n@bad status 5xx\nhandle_response @bad {\nrespond sorry 200\n}", answer(500, "")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			o := newOrigin(t, "")
+			o.handle("/robots.txt", tt.handler)
+			c := start(t, strings.NewReplacer("unhealthy_status 5xx", tt.check, "500ms", "1h\nmax_fails 9").Replace(checkedSite("refresh 1ms", "", o)))
+			for range 5 {
+				c.get(gooru, "/").is(200)
+				time.Sleep(5 * time.Millisecond)
+			}
+			if c.wantLog(1, "passive health checks"); o.ownFetches() != 1 {
+				t.Errorf("%d fetches, want 1", o.ownFetches())
+			}
+		})
+	}
+}
+
+func TestASiteThatIsWrittenWithAFinalDot(t *testing.T) {
+	t.Parallel()
+	c := start(t, strings.Replace(proxySite("", newOrigin(t, noPrivate)), ":PORT", "shop.example.:PORT", 1))
+	c.get(gooru, "/private/", "Host", "shop.example.").is(403)
+}

@@ -80,6 +80,7 @@ func TestOptions(t *testing.T) {
 			{gooru, "/private/open/../x", 403},
 		}},
 		{"exempt by network", "exempt 127.0.0.0/8", noPrivate, []request{{gooru, "/private/", 200}}},
+		{"exempt by Caddy's word for private networks", "exempt private_ranges", noPrivate, []request{{gooru, "/private/", 200}}},
 		{"another network is not exempt", "exempt 192.0.2.0/24 ::1", noPrivate, []request{{gooru, "/private/", 403}}},
 		{"a new client", "client Intranet {\nmatch \"Acme Indexer\"\nobeys Intranet Acme\n}", "User-agent: Acme\nDisallow: /a", []request{
 			{"Acme Indexer 3", "/a", 403}, {"Acme Indexer 3", "/b", 200},

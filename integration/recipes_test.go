@@ -88,4 +88,7 @@ func TestRecipeForHealthChecks(t *testing.T) {
 	c.get(gooru, "/", "Host", "example.com").is(200)
 	c.waitLog("answered 500")
 	c.get(browser, "/", "Host", "example.com").is(200)
+	o.publish(noPrivate)
+	expect.Eventually(t, "the rules, with no long rest", func() bool { return c.get(gooru, "/private/", "Host", "example.com").status == 403 })
+	c.wantLog(0, "health checks")
 }

@@ -44,7 +44,7 @@ type Engine struct {
 	memory   *store.Memory
 	ranges   *verify.Lists
 	signers  *signature.Directories
-	resting  sync.Map // from an origin's health checks and upstreams to the time.Time when its rest ends
+	rests    rests
 	keyring  challenge.Keyring
 	refusals *refusals
 

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -29,7 +28,7 @@ func (s *Site) localFetcher() source.Fetcher {
 func (s *Site) originFetcher(f *Facts, h *host) source.Fetcher {
 	origin := f.Server.Origin(h.key)
 	return source.Fetcher{
-		Schedule: s.schedule, HealthChecks: origin.HealthChecks,
+		Schedule: s.schedule, HealthChecks: origin.HealthChecks(),
 		Fetch: func(ctx context.Context, previous *source.Copy) source.Answer { return s.fetch(ctx, origin, previous) },
 		Done: func(previous, next *source.Copy) {
 			if s.local == nil { // a site with rules of its own has nothing to say of the origin's
@@ -42,24 +41,26 @@ func (s *Site) originFetcher(f *Facts, h *host) source.Fetcher {
 
 // fetch asks the origin for a host's file, unless that could do harm.
 func (s *Site) fetch(ctx context.Context, origin source.Origin, previous *source.Copy) source.Answer {
-	// Any number of hosts and sites may share an upstream. If each failed in its turn,
-	// the upstream would never be up. So only those that are known to work go on.
-	upstream := [2]string{origin.HealthChecks, origin.Upstreams}
-	if until, ok := s.engine.resting.Load(upstream); ok && previous.Result == source.Failed && s.engine.now().Before(until.(time.Time)) {
-		s.engine.reached(limitRest)
+	e, upstream := s.engine, upstreamKey{origin.HealthChecks(), origin.Proxies(origin.Key.Host).ID}
+	if e.rests.holds(upstream, previous, e.now()) {
+		e.reached(limitRest)
 		return source.Answer{Skipped: true, Problem: "another host's /robots.txt has just failed, so the origin is left alone for now"}
 	}
-	answer := s.engine.queue.Run(ctx, previous, func(ctx context.Context) source.Answer {
+	answer := e.queue.Run(ctx, previous, func(ctx context.Context) source.Answer {
 		own := new(OwnFetch)
 		answer := origin.Fetch(withOwnFetch(ctx, own))
 		answer.Publisher = own.publisher
 		return answer
 	})
-	switch {
-	case answer.Skipped:
-		s.engine.reached(limitFetches)
-	case origin.HealthChecks != "" && answer.Result == source.Failed:
-		s.engine.resting.Store(upstream, s.engine.now().Add(source.Rest))
+	if answer.Skipped {
+		e.reached(limitFetches)
+	}
+	if answer.Harmful {
+		e.rests.begin(upstream, e.now())
+		s.logFor(origin.Key.Site()).Warn(
+			"a failed or slow fetch of robots.txt can count in reverse_proxy's passive health checks, so the next one waits ten minutes or more; "+
+				`give /robots.txt a separate reverse_proxy without health checks, or give the rules with the "file" option`,
+			zap.Int("status", answer.Reply.Status))
 	}
 	return answer
 }
@@ -90,71 +91,7 @@ func logOutcome(log *zap.Logger, previous, next *source.Copy) {
 	default:
 		log.Warn("cannot get robots.txt, so the last good copy stands", problem, zap.Time("fetched", next.Fetched))
 	}
-	if next.HealthChecks != "" {
-		log.Warn("a failed fetch of robots.txt counts in reverse_proxy's passive health checks, so the next one waits ten minutes or more; " +
-			`give /robots.txt a separate reverse_proxy without health checks, or give the rules with the "file" option`)
-	}
 	if next.Lapses == 1 && previous.Lapses == 0 {
 		log.Info("robots.txt has lost all its rules; in case a deploy is under way, it is fetched again within seconds")
 	}
-}
-
-// An OwnFetch marks a request that the gate made. It travels in the context,
-// where no client can forge it.
-type OwnFetch struct {
-	probe     bool // it only asks which site answers for /robots.txt
-	reached   *Site
-	publisher siteID
-}
-
-type ownFetchKey struct{}
-
-func withOwnFetch(ctx context.Context, own *OwnFetch) context.Context {
-	return context.WithValue(ctx, ownFetchKey{}, own)
-}
-
-// OwnFetchOf returns a request's mark, or nil if a client sent it.
-func OwnFetchOf(ctx context.Context) *OwnFetch {
-	own, _ := ctx.Value(ownFetchKey{}).(*OwnFetch)
-	return own
-}
-
-// Answer is for a handler that meets one of the gate's own requests. It returns the
-// body to answer with, before any added lines, or false if the request goes on to the origin.
-func (s *Site) Answer(own *OwnFetch, uri string) (body []byte, answered bool) {
-	if own.probe {
-		own.reached = s
-		return nil, true
-	}
-	if !s.policy.IsRobotsTxt(uri) {
-		return nil, false
-	}
-	if s.editor != nil && own.publisher == 0 {
-		own.publisher = s.id
-	}
-	if s.local == nil || s.policy.Observe {
-		return nil, false
-	}
-	return s.local.Held().Body, true
-}
-
-// checkPublishing warns if crawlers cannot read what this site enforces.
-// Only a request can tell, since any matcher or route may keep /robots.txt from it.
-func (s *Site) checkPublishing(f *Facts) {
-	origin := f.Server.Origin(f.Host.Clone())
-	go func() {
-		ctx, cancel := context.WithCancel(context.Background())
-		defer cancel()
-		defer time.AfterFunc(source.Timeout, cancel).Stop()
-		own := &OwnFetch{probe: true}
-		origin.Fetch(withOwnFetch(ctx, own))
-		if other := own.reached; other != s && (other == nil || !s.publishesSameAs(other)) {
-			s.logFor(origin.Key.Site()).Warn("/robots.txt does not reach this robots handler, so it enforces rules that are not published; " +
-				"let its matcher and route cover /robots.txt")
-		}
-	}()
-}
-
-func (s *Site) publishesSameAs(other *Site) bool {
-	return other.Publishes() && s.opts.Local == other.opts.Local && s.editor.Edit().ID() == other.editor.Edit().ID()
 }

@@ -202,3 +202,26 @@ func TestStarVerdictUsesOnlyTheCopyInHand(t *testing.T) {
 		}
 	}
 }
+
+func TestHostsThatFailTogetherRestTogether(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	w.healthChecks = "one proxy"
+	s := w.site()
+	s.visit("example", 10, policy.Disallowed, "/private/")
+	w.change(answering(500, ""))
+	s.visit("example", 10, policy.Disallowed, "/private/")
+	w.wantFetches(10 + 2)
+}
+
+func TestOwnRulesEndHarmfulFetchesInObserveModeToo(t *testing.T) {
+	w := newWorld(t, "")
+	w.healthChecks = "one proxy"
+	w.handle(answering(500, ""))
+	s := w.site(observing, withGrace, withRules(noPrivate))
+	for range 3 {
+		s.want(policy.Disallowed, fooBot, "/private/")
+		w.advance(time.Hour)
+	}
+	w.wantFetches(1)
+	w.wantLog(1, "health checks")
+}

@@ -38,9 +38,10 @@ func TestGraceExcept(t *testing.T) {
 
 func TestADeployDoesNotDropTheRules(t *testing.T) {
 	for name, interim := range map[string]http.HandlerFunc{
-		"a 404":              answering(404, "not found"),
-		"a maintenance page": answering(200, "<html><p>Back soon"),
-		"an empty answer":    answering(200, ""),
+		"a 404":                  answering(404, "not found"),
+		"a maintenance page":     answering(200, "<html><p>Back soon"),
+		"a file that allows all": answering(200, "User-agent: *\nAllow: /"),
+		"an empty answer":        answering(200, ""),
 		"a redirect": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "https://status.example/", http.StatusFound)
 		},
@@ -106,4 +107,42 @@ func TestRulesThatWereOnlyObservedGetGrace(t *testing.T) {
 	w := newWorld(t, noNews)
 	w.site(withGrace, withRules(noPrivate), observing).want(policy.Disallowed, fooBot, "/private/")
 	w.site(withGrace, withRules(noPrivate)).want(policy.Grace, fooBot, "/private/")
+}
+
+func TestAnObservingSiblingDoesNotRenewGrace(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	publisher := w.site(withGrace, withBlock("GPTBot"))
+	w.serving = publisher.Site
+	sibling := w.site(withGrace, observing)
+	for range 3 {
+		publisher.want(policy.Disallowed, gptBot, "/")
+		sibling.want(policy.Disallowed, gptBot, "/")
+		w.advance(time.Hour)
+	}
+}
+
+func TestABlockBringsItsGraceToASibling(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	w.site(withGrace).want(policy.Permitted, gptBot, "/")
+	publisher := w.site(withGrace, withBlock("GPTBot"))
+	w.serving = publisher.Site
+	sibling := w.site()
+	sibling.want(policy.Grace, gptBot, "/")
+	publisher.read(gptBot, shop)
+	sibling.want(policy.Disallowed, gptBot, "/")
+}
+
+func TestAReloadDoesNotMakeASiblingsBlockNew(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	w.healthChecks = "one proxy" // so that no fetch follows the reload
+	old := w.site(withGrace, withBlock("GPTBot"))
+	w.serving = old.Site
+	old.want(policy.Disallowed, gptBot, "/")
+	w.change(answering(500, ""))
+	old.want(policy.Disallowed, gptBot, "/")
+
+	old.Close()
+	publisher, sibling := w.site(withGrace, withBlock("GPTBot")), w.site(withGrace)
+	sibling.want(policy.Disallowed, fooBot, "/private/")
+	publisher.want(policy.Disallowed, gptBot, "/")
 }

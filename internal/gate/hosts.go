@@ -24,29 +24,32 @@ type host struct {
 	key     source.Key
 	origin  rules
 	history grace.History
+	named   bool // by the configuration
+	came    time.Time
 
-	used     atomic.Int64  // when a request last needed it, in Unix nanoseconds
-	local    atomic.Uint64 // the site that holds it to a file or rules of its own, if any
-	gracious atomic.Uint64 // the site that gives its crawlers grace, if any
-	presses  atomic.Int64  // of the challenge's button
+	used        atomic.Int64  // when a request last needed it, in Unix nanoseconds
+	local       atomic.Uint64 // the site that holds it to a file or rules of its own, if any
+	gracious    atomic.Uint64 // the site that gives its crawlers grace, if any
+	historySize atomic.Int64  // as of its last fetch, since the cache weighs a host where it cannot wait for a lock
+	presses     atomic.Int64  // of the challenge's button
 }
 
 func (h *host) lastUsed() time.Time { return time.Unix(0, h.used.Load()) }
 
 func (h *host) weight() uint32 {
 	const fixed = 1_000
-	return uint32(max(smallHost, fixed+h.origin.Held().Size()+h.origin.lastReview().Size()))
+	return uint32(max(smallHost, fixed+h.origin.Held().Size()+h.origin.lastReview().Size()+int(h.historySize.Load())))
 }
 
 // hosts holds every host. Clients choose the Host header, so it is bounded, and
 // in such a way that made-up names cannot push out the real ones.
 type hosts struct {
 	// A host is settled if there was room when it came, or if the configuration names it.
-	// No newcomer displaces one that is in use. The visitors compete for a smaller space.
+	// No newcomer displaces one that has rules and is in use. The visitors compete for a smaller space.
 	settled, visitors *otter.Cache[source.Key, *host]
 
-	room    atomic.Uint64 // for settled hosts, in bytes
-	swept   atomic.Int64  // when idle ones were last dropped, in Unix nanoseconds
+	room    atomic.Uint64   // for settled hosts, in bytes
+	swept   [2]atomic.Int64 // when room was last made for a host without rules, and for one with, in Unix nanoseconds
 	dropped func()
 }
 
@@ -87,36 +90,47 @@ func (hs *hosts) find(key source.Key) *host {
 func (hs *hosts) get(f *Facts, now time.Time) *host {
 	h := hs.find(f.Host)
 	if h == nil {
+		h = &host{key: f.Host.Clone(), named: f.Server.Names(f.Host), came: now}
+		h.used.Store(now.UnixNano()) // or another request might find it idle
 		home := hs.visitors
-		if hs.hasRoom(now) || f.Server.Names(f.Host) {
+		if h.named || hs.makeRoom(h, now) {
 			home = hs.settled
 		}
-		key := f.Host.Clone()
-		h, _ = home.SetIfAbsent(key, &host{key: key})
+		h, _ = home.SetIfAbsent(h.key, h)
 	}
 	h.used.Store(now.UnixNano())
 	return h
 }
 
-// hasRoom reports whether one more host can settle. To make room, it drops the idle ones.
-func (hs *hosts) hasRoom(now time.Time) bool {
-	if hs.settled.WeightedSize() < hs.room.Load() {
+// makeRoom reports whether a newcomer can settle. To make room, it drops the idle hosts. For a
+// newcomer with rules it also drops those that never had any and came only briefly, as made-up ones do.
+func (hs *hosts) makeRoom(newcomer *host, now time.Time) bool {
+	hasRoom := func() bool { return hs.settled.WeightedSize() < hs.room.Load() }
+	if hasRoom() {
 		return true
 	}
-	if last := hs.swept.Load(); now.UnixNano()-last > int64(time.Minute) && hs.swept.CompareAndSwap(last, now.UnixNano()) {
-		for key, h := range hs.settled.All() {
-			if now.Sub(h.lastUsed()) > settledFor {
-				hs.settled.Invalidate(key)
-				hs.dropped()
-			}
+	swept, hasRules := &hs.swept[0], newcomer.origin.Held().HasHadRules()
+	if hasRules {
+		swept = &hs.swept[1]
+	}
+	if last := swept.Load(); now.UnixNano()-last < int64(time.Second) || !swept.CompareAndSwap(last, now.UnixNano()) {
+		return false
+	}
+	for key, h := range hs.settled.All() {
+		held := h.origin.Held()
+		slight := !h.named && !held.Checked.IsZero() && !held.HasHadRules() && h.lastUsed().Sub(h.came) < time.Minute
+		if hasRules && slight || now.Sub(h.lastUsed()) > settledFor {
+			hs.settled.Invalidate(key)
+			hs.dropped()
 		}
 	}
-	return hs.settled.WeightedSize() < hs.room.Load()
+	return hasRoom()
 }
 
-// reweigh accounts for a host's new copy, and lets a visitor settle if there is room by now.
+// reweigh accounts for a host's new copy, and lets a visitor settle if there is room for it by now.
 func (hs *hosts) reweigh(h *host, now time.Time) {
-	if visitor, _ := hs.visitors.GetIfPresent(h.key); visitor == h && hs.hasRoom(now) {
+	h.historySize.Store(int64(h.history.Size()))
+	if _, settled := hs.settled.GetIfPresent(h.key); !settled && hs.makeRoom(h, now) {
 		hs.settled.SetIfAbsent(h.key, h)
 		hs.visitors.Invalidate(h.key)
 	}

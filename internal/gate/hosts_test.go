@@ -1,11 +1,14 @@
 package gate
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
@@ -40,10 +43,30 @@ func TestAHostingCompanysHostsAllFit(t *testing.T) {
 func TestGraceWorksForThousandsOfHosts(t *testing.T) {
 	w := newWorld(t, "")
 	w.handle(perHost(noPrivate, 500))
-	s := w.site(withGrace)
+	s := w.site(withGrace, func(o *Options) { o.Store = forgetful{} })
 	s.visit("example", 4000, policy.Permitted, "/news/")
-	w.change(perHost(noNews, 500))
+	w.change(perHost(noNews+"Disallow: /private/\n", 500))
 	s.visit("example", 4000, policy.Grace, "/news/")
+	s.visit("example", 4000, policy.Disallowed, "/private/")
+}
+
+// forgetful is a store that is always too full to keep a value.
+type forgetful struct{ store.Store }
+
+func (forgetful) Get(context.Context, string) (string, bool)                     { return "", false }
+func (forgetful) Set(context.Context, string, string, time.Duration)             {}
+func (forgetful) Add(_ context.Context, _, value string, _ time.Duration) string { return value }
+
+func TestHostsWithRulesDisplaceAFloodThatCameFirst(t *testing.T) {
+	const room = 200
+	w := newWorld(t, "")
+	w.handle(answering(404, ""))
+	s := w.site(func(o *Options) { o.CacheSize = 2 * room * smallHost })
+	s.visit("invalid", 2*room, policy.Permitted, "/private/")
+	w.publish(noPrivate)
+	s.visit("example", room/2, policy.Disallowed, "/private/")
+	w.change(answering(503, ""))
+	s.visit("example", room/2, policy.Disallowed, "/private/")
 }
 
 func TestMadeUpHostsCannotPushOutRealOnes(t *testing.T) {

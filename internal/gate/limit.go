@@ -15,6 +15,7 @@ const (
 	limitFetches
 	limitRest
 	limitStore
+	limitGrace
 	limitLookups
 	limitMatching
 	limitSignatures
@@ -25,8 +26,9 @@ var limits = [...]struct{ name, warning string }{
 		`if they are real hosts, raise "cache_size"`},
 	limitParsedFiles: {"parsed_files", `large robots.txt files do not all fit in memory, so some are parsed again and again; raise "cache_size"`},
 	limitFetches:     {"fetches", "too many hosts' robots.txt files are being fetched at once, so some hosts go without new rules for now"},
-	limitRest:        {"health_checks", "new hosts' robots.txt files are not fetched for now, because a failed fetch counts against the origin's health checks"},
+	limitRest:        {"health_checks", "some hosts' robots.txt files are not fetched for now, because a failed fetch counts against the origin's health checks"},
 	limitStore:       {"store", `the memory store is full, so it forgets some delay budgets, DNS answers and grace records; "store redis" holds more`},
+	limitGrace:       {"grace", "an earlier robots.txt is no longer in the store, so crawlers that may still hold it are spared every rule until their grace ends"},
 	limitLookups:     {"dns_lookups", "too many DNS look-ups are under way; further clients pass unverified"},
 	limitMatching:    {"matching", "a URL was allowed because matching it took too long; robots.txt has too many wildcard rules"},
 	limitSignatures:  {"signatures", "too many bad signatures are arriving, so some signed requests are judged as if they had none"},

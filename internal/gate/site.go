@@ -108,7 +108,7 @@ func (e *Engine) NewSite(opts Options) (*Site, error) {
 	}
 	s.editor = publish.NewEditor(p, e.lists, s.keeper(), s.schedule)
 	if p.Grace > 0 {
-		s.grace = &grace.Tracker{Period: p.Grace, Files: e.files, Store: opts.Store, Now: e.now}
+		s.grace = &grace.Tracker{Period: p.Grace, Files: e.files, Store: opts.Store, Now: e.now, Lost: e.reporter(limitGrace)}
 	}
 	if p.Verify {
 		s.verifier = verify.New(verify.Options{

@@ -112,8 +112,17 @@ func (w *world) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 }
 
 func (w *world) Origin(key source.Key) source.Origin {
-	return source.Origin{Handler: w, Key: key, Names: func(string) bool { return false }, HealthChecks: w.healthChecks}
+	origin := source.Origin{Handler: w, Key: key, Names: func(string) bool { return false }}
+	if w.healthChecks != "" {
+		origin.Health = oneCheckedProxy(w.healthChecks)
+	}
+	return origin
 }
+
+type oneCheckedProxy string
+
+func (p oneCheckedProxy) ID() string                 { return string(p) }
+func (oneCheckedProxy) Behind(string) source.Proxies { return source.Proxies{Checked: true} }
 
 func (w *world) Names(key source.Key) bool { return key.Host == w.named }
 func (w *world) Peer() Peer                { return w.peer }

@@ -44,7 +44,7 @@ func ParseExemptions(catalog *crawler.Catalog, ignoreCase bool, words ...string)
 
 func looksLikeNetwork(word string) bool {
 	address, _, _ := strings.Cut(word, "/")
-	return strings.Contains(address, ":") || word != "" && strings.Trim(address, "0123456789.*,-") == ""
+	return strings.EqualFold(word, "localhost") || strings.Contains(address, ":") || word != "" && strings.Trim(address, "0123456789.*,-") == ""
 }
 
 func (p *Policy) exempts(req Request, cleaned string) bool {

@@ -46,6 +46,7 @@ type Tracker struct {
 	Files  *publish.Files
 	Store  store.Store
 	Now    func() time.Time
+	Lost   func() // is called when an earlier file cannot be found
 }
 
 // Observe notes that a host publishes the draft, which is made of the given copy.
@@ -59,6 +60,10 @@ func (t *Tracker) Observe(ctx context.Context, key source.Key, h *History, held 
 	}
 	if h.version != "" && h.version != version {
 		h.earlier = t.begin(context.WithoutCancel(ctx), key.Hostname(), h, version)
+		h.remember()
+	}
+	if len(h.drafts) > 0 && t.Now().Sub(h.earlier[len(h.earlier)-1].Until) >= t.Period {
+		h.drafts = nil
 	}
 	h.version, h.draft, h.confirmed, h.period = version, draft, held.Fetched, t.Period
 	h.interim = held.Lapses > 0 && held.Fetched.Sub(held.LapsedAt) < longestDeploy
@@ -74,8 +79,8 @@ func (t *Tracker) begin(ctx context.Context, host string, h *History, version st
 		// The oldest stays, since it is the one that the most crawlers hold.
 		earlier = slices.Delete(earlier, 1, 2)
 	}
-	record, _ := json.Marshal(earlier) // strings and times always encode
-	t.Store.Set(ctx, "file:"+h.version, string(h.draft.Body()), t.Period)
+	record, _ := json.Marshal(earlier)                                              // strings and times always encode
+	t.Store.Set(ctx, "file:"+h.version, string(h.draft.Body()), t.Period+retention) // other hosts may share it, with longer periods
 
 	key := graceKey(host, version)
 	standing := decode(t.Store.Add(ctx, key, string(record), t.Period+retention))
@@ -110,10 +115,14 @@ func (t *Tracker) Earlier(ctx context.Context, key source.Key, h *History, clien
 			continue
 		}
 		file, ok := t.Files.Version(r.Version, func() ([]byte, bool) {
+			if draft, ok := h.draftOf(r.Version); ok {
+				return draft.Body(), true
+			}
 			body, ok := t.Store.Get(context.WithoutCancel(ctx), "file:"+r.Version)
 			return []byte(body), ok
 		})
 		if !ok {
+			t.Lost()
 			file = publish.NoRules // what it said is lost, so it may have allowed anything
 		}
 		rules = append(rules, file.Rules)

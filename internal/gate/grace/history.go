@@ -1,6 +1,8 @@
 package grace
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,8 +17,37 @@ type History struct {
 	draft     publish.Draft
 	confirmed time.Time // when the host last published that version
 	interim   bool
-	earlier   []replaced // the files before it
+	earlier   []replaced               // the files before it
+	drafts    map[string]publish.Draft // of those that this process saw, by version, since a store may forget
 	period    time.Duration
+}
+
+// remember keeps the draft that is being replaced, and drops those that are no longer among the earlier files.
+func (h *History) remember() {
+	if h.drafts == nil {
+		h.drafts = make(map[string]publish.Draft)
+	}
+	h.drafts[h.version] = h.draft
+	maps.DeleteFunc(h.drafts, func(version string, _ publish.Draft) bool {
+		return !slices.ContainsFunc(h.earlier, func(r replaced) bool { return r.Version == version })
+	})
+}
+
+func (h *History) draftOf(version string) (publish.Draft, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	draft, ok := h.drafts[version]
+	return draft, ok
+}
+
+// Size estimates the memory that the earlier files hold.
+func (h *History) Size() (n int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, draft := range h.drafts {
+		n += len(draft.Origin)
+	}
+	return n
 }
 
 // reconcile adopts the store's record for a version, which another server may

@@ -42,6 +42,7 @@ type Answer struct {
 	Reply     Reply
 
 	Skipped   bool   // we did not ask, so the failure is not the origin's
+	Harmful   bool   // it counted against the origin's health checks, or may have
 	Publisher uint64 // the site, if any, that adds its own lines before crawlers get the file
 }
 
@@ -71,14 +72,18 @@ type Copy struct {
 	Reply        Reply
 	Skipped      bool
 	Publisher    uint64
-	HealthChecks string // those that its failure counted against, if any
+	HealthChecks string // those that it counted against, if any
 
 	failures  int // in a row
+	rests     int // harmful attempts in a row
 	restricts bool
 }
 
 // IsGood reports whether the origin has ever said what its rules are.
 func (c *Copy) IsGood() bool { return !c.Fetched.IsZero() }
+
+// HasHadRules reports whether this file, or one before it, asked anything of any crawler.
+func (c *Copy) HasHadRules() bool { return c.restricts || c.Lapses > 0 }
 
 // after returns the copy that follows c, given a fetch that began at the given time.
 func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
@@ -87,12 +92,15 @@ func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
 	if !a.Skipped {
 		c.Publisher = a.Publisher
 	}
+	if a.Harmful {
+		c.HealthChecks, c.Checked = f.HealthChecks, f.Now()
+		c.rests++
+	} else if !a.Skipped {
+		c.rests = 0
+	}
 	if a.Result == Failed {
 		c.Checked = f.Now() // a slow failure must not use up its own back-off
 		c.failures++
-		if !a.Skipped {
-			c.HealthChecks = f.HealthChecks
-		}
 		return &c
 	}
 	restricted := c.restricts
@@ -113,8 +121,12 @@ func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
 
 // restricts reports whether a file asks anything of any crawler.
 func restricts(body []byte) bool {
-	rules := matcher.Parse(body)
-	return rules.Len() > 0 || HasDelay(rules)
+	for l := range matcher.Parse(body).Lines() {
+		if l.Key == matcher.Disallow && l.Value != "" || l.Key == matcher.CrawlDelay {
+			return true
+		}
+	}
+	return false
 }
 
 // HasDelay reports whether a file has a Crawl-delay line.

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// maxHost is the length of the longest Host: a DNS name and a port.
-const maxHost = 253 + len(":65535")
+// maxName is the length of the longest DNS name.
+const maxName = 253
 
 // A Key says whose robots.txt is meant. Its hosts are as CanonicalHost returns them.
 type Key struct {
@@ -22,11 +22,14 @@ type Key struct {
 // CanonicalHost gives one form to all the spellings of a Host: lower case, with
 // no final dot and no default port. It is empty for a host that no site can have.
 func CanonicalHost(host string) string {
-	if len(host) > maxHost {
+	name, port := splitPort(host)
+	if name, port = strings.TrimRight(name, "."), strings.TrimLeft(port, "0"); len(name) > maxName {
 		return ""
 	}
-	name, port := splitPort(strings.ToLower(host))
-	return joinPort(strings.TrimRight(name, "."), strings.TrimLeft(port, "0"))
+	if len(port) > len("65535") {
+		port = ""
+	}
+	return joinPort(strings.ToLower(name), port)
 }
 
 // splitPort keeps the brackets of an IPv6 address, and takes a host without a port.

@@ -32,15 +32,60 @@ type Origin struct {
 	// Names reports whether the handler has a site for a host by name, not as a catch-all.
 	Names func(host string) bool
 
-	// HealthChecks is empty unless a failed request may make the handler take its
-	// upstream for dead. It then describes the proxies, and changes when they do.
-	HealthChecks string
-	// Upstreams is set with HealthChecks. It is the same for two hosts that have the same proxies.
-	Upstreams string
+	// Health is nil unless a request may make the handler take an upstream for dead.
+	Health Health
+}
+
+// Health tells how fetches bear on the passive health checks of a handler's proxies.
+type Health interface {
+	// ID changes when the proxies do.
+	ID() string
+	// Behind describes the proxies that serve a host.
+	Behind(host string) Proxies
+}
+
+// Proxies are those that serve one host.
+type Proxies struct {
+	ID       string // the same for two hosts that have the same ones
+	Checked  bool   // there are some, and each has health checks
+	Failures int    // how many the checks hold against their upstreams now
+}
+
+// HealthChecks returns the ID of the Origin's Health, or "".
+func (o Origin) HealthChecks() string {
+	if o.Health == nil {
+		return ""
+	}
+	return o.Health.ID()
+}
+
+// Proxies returns those that serve a host, if there are health checks.
+func (o Origin) Proxies(host string) Proxies {
+	if o.Health == nil {
+		return Proxies{}
+	}
+	return o.Health.Behind(host)
 }
 
 // Fetch gets the file.
 func (o Origin) Fetch(ctx context.Context) Answer {
+	var last Proxies
+	counted := false
+	answer := o.follow(ctx, func(req *http.Request) *recorder {
+		// Checks can count any status, a slow answer, or a failure that handle_response
+		// hides from us. Only their own tally shows them all.
+		before := o.Proxies(req.Host)
+		rec := record(o.Handler, req)
+		last = o.Proxies(req.Host)
+		counted = counted || last.Failures > before.Failures
+		return rec
+	})
+	answer.Harmful = counted || answer.Result == Failed && last.Checked
+	return answer
+}
+
+// follow sends the request for /robots.txt, and one for each redirect.
+func (o Origin) follow(ctx context.Context, send func(*http.Request) *recorder) Answer {
 	target := &url.URL{Scheme: o.Key.Scheme(), Host: o.Key.Site(), Path: robotsPath}
 	var first Reply
 	var redirects []string
@@ -48,7 +93,7 @@ func (o Origin) Fetch(ctx context.Context) Answer {
 		return Answer{Result: Elsewhere, Redirects: redirects, Reply: first, Problem: "/robots.txt " + why + `; give the rules with the "file" option`}
 	}
 	for hops := 0; ; hops++ {
-		rec := o.get(ctx, target)
+		rec := send(o.request(ctx, target))
 		last := rec.reply()
 		if ctx.Err() != nil {
 			return rec.answer(ctx)
@@ -94,7 +139,7 @@ func (o Origin) serves(u *url.URL) bool {
 	return strings.TrimPrefix(host, "www.") == strings.TrimPrefix(o.Key.Hostname(), "www.") || o.Names(host)
 }
 
-func (o Origin) get(ctx context.Context, target *url.URL) *recorder {
+func (o Origin) request(ctx context.Context, target *url.URL) *http.Request {
 	if o.LocalAddr != nil {
 		ctx = context.WithValue(ctx, http.LocalAddrContextKey, o.LocalAddr)
 	}
@@ -116,6 +161,10 @@ func (o Origin) get(ctx context.Context, target *url.URL) *recorder {
 		req.Host = o.Key.Host
 		req.Header.Set("X-Forwarded-Host", target.Host)
 	}
+	// Keys have no final dot, but Caddy serves a site that is written with one only under that spelling.
+	if name, port := splitPort(req.Host); o.Names(name+".") && !o.Names(name) {
+		req.Host = joinPort(name+".", port)
+	}
 	// A crawler would make a new connection for another host, and strict_sni_host
 	// wants the two names to agree. It also guards hosts that ask for a client
 	// certificate, so a redirect may lead to their robots.txt and to nothing else.
@@ -127,5 +176,5 @@ func (o Origin) get(ctx context.Context, target *url.URL) *recorder {
 	if req.Host == "" {
 		req.Proto, req.ProtoMinor = "HTTP/1.0", 0 // as the client was, since HTTP/1.1 needs a Host
 	}
-	return record(o.Handler, req.WithContext(ctx))
+	return req.WithContext(ctx)
 }

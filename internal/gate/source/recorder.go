@@ -14,6 +14,8 @@ import (
 // statusCanceled is what Caddy writes for a request whose context ends.
 const statusCanceled = 499
 
+const tooLate = "/robots.txt did not arrive in time"
+
 var (
 	errFull   = errors.New("robots.txt is over the size limit")
 	errCutOff = errors.New("its body was cut off")
@@ -96,7 +98,7 @@ func (rec *recorder) reply() Reply {
 
 func (rec *recorder) answer(ctx context.Context) Answer {
 	if ctx.Err() != nil {
-		return Answer{Problem: "/robots.txt did not arrive in time"}
+		return Answer{Problem: tooLate}
 	}
 	a := rec.judge()
 	a.Reply = rec.reply()

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -11,8 +12,12 @@ const (
 	MaxWait = 2 * time.Second
 	// Timeout is how long a fetch may take.
 	Timeout = 10 * time.Second
-	// Rest is the least time that an origin with health checks is left alone after a failed fetch.
+	// Rest is the least time that an origin with health checks is left alone after a fetch that they counted.
 	Rest = 10 * time.Minute
+
+	// lingering is how long a cancelled fetch gets to end, and maxHung how many of one host's may fail to.
+	lingering = 500 * time.Millisecond
+	maxHung   = 3
 
 	expiryInterval = time.Second
 	minBackOff     = time.Second
@@ -26,6 +31,7 @@ type Source struct {
 	copy    *Copy
 	expires time.Time // a fetch that begins after this is wanted, from then on
 	flight  *flight
+	hung    atomic.Int32 // fetches that were given up on, and have not ended
 }
 
 // NoCopy is what a Source holds before its first fetch.
@@ -50,7 +56,7 @@ type Schedule struct {
 // so that it can outlive a configuration.
 type Fetcher struct {
 	Schedule
-	// HealthChecks is the Origin's field of that name.
+	// HealthChecks is what the Origin's method of that name returns.
 	HealthChecks string
 	Fetch        func(ctx context.Context, previous *Copy) Answer
 	// Done is called once the new copy stands, before the requests that wait for it go on.
@@ -138,23 +144,43 @@ func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, patience tim
 }
 
 // IsResting reports whether the origin must be left alone, because the last fetch
-// failed and counted against the same health checks. Neither a client nor a reload
+// counted against the same health checks. Neither a client nor a reload
 // ends the rest, but a change to the proxies does, as that is the remedy.
 func (c *Copy) IsResting(healthChecks string, now time.Time) bool {
 	// A host that keeps failing rests longer, which gives the upstream's other hosts their turn.
-	return healthChecks != "" && c.HealthChecks == healthChecks && now.Sub(c.Checked) < Rest*time.Duration(min(c.failures, 2))
+	return healthChecks != "" && c.HealthChecks == healthChecks && now.Sub(c.Checked) < Rest*time.Duration(min(c.rests, 2))
 }
 
-func (s *Source) fly(current *flight, previous *Copy, f Fetcher) {
+// fetch runs one fetch, and returns soon after Timeout whatever that does.
+func (s *Source) fetch(previous *Copy, f Fetcher) Answer {
+	late := Answer{Problem: tooLate, Publisher: previous.Publisher}
+	if s.hung.Load() >= maxHung {
+		return late
+	}
 	// No request's context will do, since the fetch serves every client. It is
 	// cancelled and has no deadline, because a proxy's health checks count a
 	// time-out against the origin, and not a client that has gone.
 	ctx, cancel := context.WithCancel(context.Background())
-	timeout := time.AfterFunc(Timeout, cancel)
-	next := previous.after(f.Fetch(ctx, previous), current.began, f)
-	timeout.Stop()
-	cancel()
+	defer cancel()
+	defer time.AfterFunc(Timeout, cancel).Stop()
 
+	done := make(chan Answer, 1)
+	s.hung.Add(1)
+	go func() {
+		answer := f.Fetch(ctx, previous)
+		s.hung.Add(-1)
+		done <- answer
+	}()
+	select {
+	case answer := <-done:
+		return answer
+	case <-time.After(Timeout + lingering): // FastCGI does not heed a cancelled context
+		return late
+	}
+}
+
+func (s *Source) fly(current *flight, previous *Copy, f Fetcher) {
+	next := previous.after(s.fetch(previous, f), current.began, f)
 	s.mu.Lock()
 	s.copy = next
 	s.mu.Unlock()

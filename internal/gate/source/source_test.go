@@ -36,6 +36,9 @@ func TestSchedule(t *testing.T) {
 		}
 		return Answer{}
 	}
+	harmful := func(context.Context) Answer { return Answer{Harmful: true} }
+	slow := func(ctx context.Context) Answer { a := found(ctx); a.Harmful = true; return a }
+	open := func(context.Context) Answer { return Answer{Result: Found, Body: []byte("User-agent: *\nAllow: /")} }
 	missing := func(context.Context) Answer { return Answer{Result: Missing} }
 	tests := []struct {
 		name         string
@@ -51,7 +54,9 @@ func TestSchedule(t *testing.T) {
 		{"failures back off, up to a minute", failing, failing, "", false, 200 * time.Second, "[0 1 3 7 15 31 63 123 183]"},
 		{"a slow failure keeps its whole back-off", hanging, hanging, "", false, 25 * time.Second, "[0 11 23]"},
 		{"clients' own fetches count once a second", found, found, "", true, 3500 * time.Millisecond, "[0 0 1 2 3]"},
-		{"an origin with health checks rests, whatever clients ask", failing, failing, "x", true, 31 * time.Minute, "[0 600 1800]"},
+		{"an origin with health checks rests, whatever clients ask", harmful, harmful, "x", true, 31 * time.Minute, "[0 600 1800]"},
+		{"even if the answer that counted was good", slow, slow, "x", true, 31 * time.Minute, "[0 600 1800]"},
+		{"a file that only allows has lost its rules too", found, open, "", false, 70 * time.Second, "[0 60 61 63 67]"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -112,10 +117,29 @@ func TestCanonicalHost(t *testing.T) {
 	for host, want := range map[string]string{
 		"Shop.Example": "shop.example", "shop.example.": "shop.example", "shop.example:80": "shop.example", "shop.example.:0443": "shop.example",
 		"shop.example:": "shop.example", "shop.example.:8080": "shop.example:8080", "[2001:DB8::1]:80": "[2001:db8::1]", "[::1]": "[::1]",
-		strings.Repeat("a", 300): "",
+		strings.Repeat("a", 300): "", "a:" + strings.Repeat("0", 300) + "80": "a", "a:" + strings.Repeat("1", 300): "a",
 	} {
 		if got := CanonicalHost(host); got != want {
 			t.Errorf("%.20s: got %q, want %q", host, got, want)
 		}
 	}
+}
+
+func TestAFetchThatIgnoresItsContextIsGivenUpOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, release := new(Source), make(chan struct{})
+		var begun atomic.Int64
+		for range 10 {
+			use(t.Context(), s, "", func(context.Context) Answer { begun.Add(1); <-release; return Answer{} })
+			time.Sleep(2 * time.Minute)
+		}
+		if problem := s.Held().Problem; problem != tooLate || begun.Load() != maxHung {
+			t.Errorf("%d fetches began, and the problem is %q", begun.Load(), problem)
+		}
+		close(release)
+		synctest.Wait()
+		if use(t.Context(), s, "", found); !s.Held().IsGood() {
+			t.Error("no fetch followed once they had ended")
+		}
+	})
 }
