@@ -3,8 +3,10 @@ package caddymodule
 import (
 	"encoding/json"
 	"maps"
+	"net/http"
 	"slices"
 
+	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 )
 
@@ -15,7 +17,8 @@ type foundHandler struct {
 	hosts   []string // those that its routes match; nil for any
 	listen  []string
 
-	shadowed bool // every request that reaches it has met another robots handler
+	missesPOST bool // a method matcher keeps POST requests from it
+	shadowed   bool // every request that reaches it has met another robots handler
 }
 
 // findHandlers returns the robots handlers that are still JSON in an app's routes, in order.
@@ -35,6 +38,8 @@ type finder struct {
 	server  *caddyhttp.Server
 	invoked map[string]bool // the named routes that are being walked
 	found   []foundHandler
+
+	missesPOST bool // the routes that are being walked do
 }
 
 // walk reads routes. decided says whether every request that gets here has met a
@@ -45,15 +50,25 @@ func (f *finder) walk(routes caddyhttp.RouteList, outerHosts []string, decided b
 		if hosts == nil {
 			hosts = outerHosts
 		}
-		inside := decided
+		inside, outerMisses := decided, f.missesPOST
+		f.missesPOST = outerMisses || excludesPOST(route)
 		for _, raw := range route.HandlersRaw {
 			inside = f.visit(raw, hosts, inside)
 		}
+		f.missesPOST = outerMisses
 		if len(route.MatcherSetsRaw)+len(route.MatcherSets) == 0 && route.Group == "" {
 			decided = inside // no request skips this route
 		}
 	}
 	return decided
+}
+
+// excludesPOST reports whether each of a route's matcher sets lists methods, and none lists POST.
+func excludesPOST(route caddyhttp.Route) bool {
+	return len(route.MatcherSetsRaw) > 0 && !slices.ContainsFunc(route.MatcherSetsRaw, func(set caddy.ModuleMap) bool {
+		var methods []string
+		return json.Unmarshal(set["method"], &methods) != nil || slices.Contains(methods, http.MethodPost)
+	})
 }
 
 // hostsOf returns the hosts that a route matches, whether or not Caddy has loaded its matchers yet.
@@ -82,7 +97,7 @@ func (f *finder) visit(raw json.RawMessage, hosts []string, decided bool) bool {
 	switch named := f.server.NamedRoutes[node.Name]; {
 	case node.Handler == "robots":
 		h, err := decodeHandler(raw)
-		f.found = append(f.found, foundHandler{handler: h, err: err, hosts: hosts, listen: f.server.Listen, shadowed: decided})
+		f.found = append(f.found, foundHandler{handler: h, err: err, hosts: hosts, listen: f.server.Listen, shadowed: decided, missesPOST: f.missesPOST})
 		return true
 	case node.Handler == "invoke" && named != nil && !f.invoked[node.Name]:
 		f.invoked[node.Name] = true

@@ -66,13 +66,17 @@ func configOf(ctx caddy.Context) *loadedConfig {
 	return c
 }
 
-// startLogging takes the first handler's logger for them all, and warns of those that can never run.
+// startLogging takes the first handler's logger for them all, and warns of those that stand in the wrong place.
 func (c *loadedConfig) startLogging(ctx caddy.Context) {
 	c.loggers.Do(func() {
 		c.log, c.pageLog = sampled(ctx.Logger(), maxLogs), sampled(ctx.Logger(), maxPageLogs)
 		for _, found := range c.handlers {
 			if found.shadowed {
 				c.log.Warn("a second robots block on one site is ignored, because the first one decides every request; merge the two",
+					zap.Strings("site", found.names()))
+			}
+			if found.missesPOST && found.handler.Challenge != nil {
+				c.log.Warn("a method matcher keeps the challenge's button from working, which locks people out; let POST reach this robots handler",
 					zap.Strings("site", found.names()))
 			}
 		}

@@ -156,3 +156,13 @@ func TestExplainTakesItsSiteAndRulesFromAURL(t *testing.T) {
 		}
 	}
 }
+
+func TestAChallengeThatCannotBePressedIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	site := func(host, methods string) string {
+		return "http://" + host + ":PORT {\n@some method " + methods + "\nhandle @some {\nrobots {\nchallenge\n}\n}\n}\n"
+	}
+	c := start(t, site("reads.test", "GET HEAD")+site("posts.test", "GET POST"))
+	c.wantLog(1, "button from working", "reads.test")
+	c.wantLog(0, "button from working", "posts.test")
+}
