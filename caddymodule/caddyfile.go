@@ -106,8 +106,8 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		return directive.wrap(fmt.Errorf("unexpected %q; options go in a block, one to a line", directive.args[0]))
 	}
 	for _, n := range directive.block {
-		if name := n.token.Text; name == modeObserve || name == modeEnforce {
-			return n.wrap(fmt.Errorf(`unknown robots option %q; did you mean "mode %[1]s"?`, name))
+		if hint, ok := misplaced[n.token.Text]; ok {
+			return n.wrap(fmt.Errorf("unknown robots option %q; %s", n.token.Text, hint))
 		}
 	}
 	err := directive.readBlock(options{
@@ -140,6 +140,15 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		return directive.find(wrong).wrap(err)
 	}
 	return err
+}
+
+// misplaced has the words that people write as options, for which the nearest valid word would mislead.
+var misplaced = map[string]string{
+	modeObserve: `did you mean "mode observe"?`,
+	modeEnforce: `did you mean "mode enforce"?`,
+	"except":    `it goes inside the braces of "block", "grace" or "strip"`,
+	"list":      `it goes inside the braces of "block"`,
+	"allow":     `use "exempt" to stop refusing on a path, or "file" to publish an Allow line`,
 }
 
 func (h *Handler) readMode(n *caddyfileNode) error {
@@ -225,6 +234,9 @@ func (h *Handler) readChallenge(n *caddyfileNode) error {
 	}
 	c := cmp.Or(h.Challenge, new(Challenge))
 	h.Challenge, c.Patterns = c, append(c.Patterns, n.args...)
+	if slices.Contains(n.args, "on") {
+		return errors.New(`the word "challenge" by itself turns it on`)
+	}
 	if slices.Contains(n.args, "strict") {
 		return errors.New(`"strict" goes in a block, on a line of its own`)
 	}
@@ -307,7 +319,7 @@ func duration(field *caddy.Duration) option {
 		}
 		d, err := caddy.ParseDuration(n.args[0])
 		if err != nil || d <= 0 {
-			return fmt.Errorf("%q is not a duration above zero, such as 30s, 5m or 1d", n.args[0])
+			return fmt.Errorf("%q is not a duration above zero, such as 30s, 5m, 12h or 7d", n.args[0])
 		}
 		*field = caddy.Duration(d)
 		return nil

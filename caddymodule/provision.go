@@ -123,6 +123,12 @@ func (h *Handler) warnOfIdleOptions() {
 			log.Warn(`"dns", "ranges" and "signs" do nothing without "verify"`, zap.String("client", c.Name))
 		}
 	}
+	for _, word := range h.Block {
+		if missed := p.Block.Missed(p.Catalog, word); len(missed) > 0 {
+			log.Warn(`a word in "block" names one client, and not all of that vendor's; add the others if you mean them`,
+				zap.String("word", word), zap.Strings("others", missed))
+		}
+	}
 	if h.Store != nil && !p.Verify && p.Grace == 0 && p.MaxDelay == 0 {
 		log.Warn(`"store" does nothing without "verify", "crawl_delay" or "grace"`)
 	}

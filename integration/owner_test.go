@@ -67,6 +67,9 @@ func TestBadBlockListsAreNamed(t *testing.T) {
 	for list, cause := range map[string]string{"/missing": "404", "/huge": "500 KiB", "/empty": "is empty", "/page": "HTML page", "none.txt": "not blocked"} {
 		c.wantLog(1, `"warn"`, "block list", list, cause)
 	}
+	if out, exit := run(t, c.dir, "robots", "status", "--address", c.admin.addr); exit != 1 || !containsAll(out, []string{"lists that fail", "/missing", "404", "none.txt"}) {
+		t.Errorf("status exited %d with\n%s", exit, out)
+	}
 }
 
 func TestBlockListFromAFile(t *testing.T) {
@@ -165,4 +168,9 @@ func TestAChallengeThatCannotBePressedIsWarnedOf(t *testing.T) {
 	c := start(t, site("reads.test", "GET HEAD")+site("posts.test", "GET POST"))
 	c.wantLog(1, "button from working", "reads.test")
 	c.wantLog(0, "button from working", "posts.test")
+}
+
+func TestBlockingAVendorsNameIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	front(t, "block openai", newOrigin(t, "")).wantLog(1, "not all of that vendor's", "GPTBot")
 }

@@ -70,7 +70,8 @@ func (a *app) status(cmd *cobra.Command, address string) error {
 			return h.Host != want && (source.Key{Host: h.Host}).Hostname() != want
 		})
 	}
-	return a.report(cmd, r, slices.ContainsFunc(r.Hosts, func(h gate.HostStatus) bool { return len(problemsOf(h)) > 0 }))
+	troubled := slices.ContainsFunc(r.Hosts, func(h gate.HostStatus) bool { return len(problemsOf(h)) > 0 })
+	return a.report(cmd, r, troubled || len(r.listProblems().rows) > 0)
 }
 
 func siteOf(h gate.HostStatus) string {
@@ -125,10 +126,6 @@ func (s section) write(t *table) {
 }
 
 func (r statusResult) writeText(t *table) {
-	if len(r.Hosts) == 0 {
-		t.row("No host is listed. A host appears once a robot has visited it.")
-		return
-	}
 	problems := section{"Problems", []string{"HOST", "PROBLEM"}, nil, maxStatusHosts}
 	hosts := section{"Hosts", []string{"HOST", "SOURCE", "LAST FETCH", "RULES", "AGE"}, nil, maxStatusHosts}
 	challenges := section{"Challenges", []string{"HOST", "ASKED", "PRESSED", "ONLY OBSERVED"}, nil, maxStatusHosts}
@@ -161,10 +158,28 @@ func (r statusResult) writeText(t *table) {
 			periods.rows = append(periods.rows, []string{siteOf(h), shortDuration(r.now.Sub(p.Began)) + " ago", ends, spares})
 		}
 	}
-	t.row(fmt.Sprintf("%s, %s with problems.", english.Plural(len(r.Hosts), "host", ""), cmp.Or(strings.TrimLeft(strconv.Itoa(troubled), "0"), "none")))
-	for _, s := range []section{problems, hosts, r.refusals(), challenges, periods} {
+	t.row(fmt.Sprintf("Handlers: %d enforcing, %d only observing.", r.Enforcing, r.Observing))
+	switch count := english.Plural(len(r.Hosts), "host", ""); {
+	case len(r.Hosts) == 0:
+		t.row("No host is listed. A host appears once a robot has visited it.")
+	case troubled == 0:
+		t.row(count + ", none with problems.")
+	default:
+		t.row(fmt.Sprintf("%s, %d with problems.", count, troubled))
+	}
+	for _, s := range []section{problems, r.listProblems(), hosts, r.refusals(), challenges, periods} {
 		s.write(t)
 	}
+}
+
+func (r statusResult) listProblems() section {
+	s := section{"Block lists that fail", []string{"LIST", "NAMES STILL IN FORCE", "PROBLEM"}, nil, maxStatusHosts}
+	for _, l := range r.Lists {
+		if l.LastError != "" {
+			s.rows = append(s.rows, []string{l.List, strconv.Itoa(l.Names), l.LastError})
+		}
+	}
+	return s
 }
 
 func (r statusResult) refusals() section {

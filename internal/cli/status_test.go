@@ -11,7 +11,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
-const testStatus = `{"hosts": [
+const testStatus = `{"enforcing": 2, "observing": 1, "hosts": [
 	{"host": "a.test", "scheme": "https", "source": "origin", "result": "found", "rules": 3, "age_seconds": 12.5,
 	 "refusals": [{"client": "FooBot", "action": "refuse", "cause": "impostor", "count": 2},
 	              {"client": "GPTBot", "action": "refuse", "line": 6, "rule": "Disallow: /", "count": 1041, "observed": true, "outdated": true}],
@@ -27,7 +27,8 @@ func TestStatusText(t *testing.T) {
 	out := table{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
 	r.writeText(&out)
 	expect.NoError(t, out.w.Flush())
-	want := `2 hosts, 1 with problems.
+	want := `Handlers: 2 enforcing, 1 only observing.
+2 hosts, 1 with problems.
 
 Problems
   HOST                PROBLEM

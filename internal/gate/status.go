@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
+	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -17,7 +18,12 @@ const idleAfterReload = time.Hour
 
 // A Status is what the Engine enforces on each host. It is the admin route's JSON.
 type Status struct {
-	Hosts []HostStatus `json:"hosts"`
+	Hosts []HostStatus         `json:"hosts"`
+	Lists []publish.ListStatus `json:"lists,omitempty"`
+
+	// How many handlers are in each mode.
+	Enforcing int `json:"enforcing"`
+	Observing int `json:"observing"`
 }
 
 // A HostStatus is one host's rules from one source.
@@ -112,6 +118,16 @@ func (e *Engine) Status() Status {
 		tallies[at][key] = t
 	}
 	st := Status{Hosts: []HostStatus{}}
+	for _, s := range e.Sites() {
+		if s.policy.Observe {
+			st.Observing++
+		} else {
+			st.Enforcing++
+		}
+		st.Lists = append(st.Lists, s.editor.Lists()...)
+	}
+	slices.SortFunc(st.Lists, func(a, b publish.ListStatus) int { return cmp.Compare(a.List, b.List) })
+	st.Lists = slices.CompactFunc(st.Lists, func(a, b publish.ListStatus) bool { return a.List == b.List })
 	for _, r := range e.enforced() {
 		row := r.status(e.now())
 		if r.host != nil {

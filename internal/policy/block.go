@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/network"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -24,9 +25,12 @@ func ParseBlocklist(catalog *crawler.Catalog, words ...string) (Blocklist, error
 	who, err := ParseWho(catalog, words...)
 	b := Blocklist{Words: words, who: who}
 	for _, word := range words {
-		if slices.Contains([]string{"crawlers", "fetchers", "everyone", "other", "unknown", "person"}, strings.ToLower(word)) {
+		if slices.Contains([]string{"crawlers", "fetchers", "everyone", "other", "unknown", "person", "*"}, strings.ToLower(word)) {
 			return Blocklist{}, &WordError{word, fmt.Errorf(
 				"robots.txt has no name for %q; list categories such as ai-training, or clients such as GPTBot", word)}
+		}
+		if _, isAddress := network.Parse(word); isAddress {
+			return Blocklist{}, &WordError{word, fmt.Errorf(`robots.txt cannot name the address %q; use Caddy's remote_ip matcher with "respond 403"`, word)}
 		}
 		e, named := catalog.Lookup(word)
 		if !named || err != nil {
@@ -62,6 +66,15 @@ func (b *Blocklist) Entries(catalog *crawler.Catalog) []*crawler.Entry {
 		}
 	}
 	return blocked
+}
+
+// Missed returns the clients of a vendor that stay unblocked although a word is that
+// vendor's name. Such a word blocks only the one client that is called the same.
+func (b *Blocklist) Missed(catalog *crawler.Catalog, word string) []string {
+	return slices.DeleteFunc(ClientsOfVendor(catalog, word), func(name string) bool {
+		e, _ := catalog.Lookup(name)
+		return b.who.Has(e.Client()) || b.Excepts(e.Client())
+	})
 }
 
 // bystander returns a client that is not blocked, but that a User-agent line

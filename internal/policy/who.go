@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/suggest"
@@ -72,7 +73,7 @@ func ParseSpared(catalog *crawler.Catalog, words ...string) (Who, error) {
 		if near, ok := suggest.Slip(word, append(valid, everyone)); ok {
 			return unknownWho(catalog, word, []string{near})
 		}
-		if !clientName.MatchString(word) {
+		if !clientName.MatchString(word) || len(ClientsOfVendor(catalog, word)) > 1 {
 			return unknownWho(catalog, word, valid)
 		}
 		// The word may be a spelling that the catalogue files under another name.
@@ -117,11 +118,33 @@ func unknownWho(catalog *crawler.Catalog, word string, valid []string) error {
 	if strings.EqualFold(word, everyone) {
 		return errors.New(`"everyone" can only follow "for"`)
 	}
-	name, _, _ := strings.Cut(word, "/")
-	if e, ok := catalog.Lookup(name); ok {
+	name, rest, hasSlash := strings.Cut(word, "/")
+	e, known := catalog.Lookup(name)
+	switch vendors := ClientsOfVendor(catalog, word); {
+	case word == "except" || word == "for" || word == "list":
+		return fmt.Errorf("%q goes in a block, on a line of its own", word)
+	case strings.Contains(word, "://"):
+		return fmt.Errorf(`%q is a URL; a list of names to block goes in a block, after "list"`, word)
+	case known:
 		return fmt.Errorf("unknown %s %q; did you mean %q?", what, word, e.Name)
+	case len(vendors) > 0:
+		return fmt.Errorf("%q is a vendor; name its clients, such as %s", word, strings.Join(vendors[:min(len(vendors), 8)], ", "))
+	case hasSlash && rest != "" && unicode.IsDigit(rune(rest[0])):
+		return fmt.Errorf("%q has a version; write only the name, %q", word, name)
+	case hasSlash && name != "":
+		return fmt.Errorf("%q is no client's name; a path starts with a slash, as in %q", word, "/"+word)
 	}
 	return fmt.Errorf(`%w (to name a client that is not in the catalogue, add it with "client <name>")`, suggest.Unknown(what, word, valid))
+}
+
+// ClientsOfVendor returns the catalogue's names for the clients of a vendor.
+func ClientsOfVendor(catalog *crawler.Catalog, vendor string) (names []string) {
+	for e := range catalog.Entries() {
+		if e.Vendor != "" && strings.EqualFold(e.Vendor, vendor) {
+			names = append(names, e.Name)
+		}
+	}
+	return names
 }
 
 func whoWords(catalog *crawler.Catalog) []string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -87,4 +88,27 @@ func (ed *Editor) Edit() *Edit {
 
 func (ed *Editor) isCurrent(made *madeEdit) bool {
 	return made != nil && slices.EqualFunc(ed.lists, made.from, func(l list, used *listCopy) bool { return l.held() == used })
+}
+
+// A ListStatus is the state of one block list.
+type ListStatus struct {
+	List      string    `json:"list"`
+	Names     int       `json:"names"`
+	Fetched   time.Time `json:"fetched,omitzero"` // of a URL's copy
+	LastError string    `json:"last_error,omitempty"`
+}
+
+// Lists returns the state of the site's block lists.
+func (ed *Editor) Lists() (all []ListStatus) {
+	if ed == nil {
+		return nil
+	}
+	for _, l := range ed.lists {
+		st := ListStatus{List: l.name, LastError: l.problem()}
+		if held := l.held(); held != nil {
+			st.Names, st.Fetched = len(held.Value), held.Fetched
+		}
+		all = append(all, st)
+	}
+	return all
 }

@@ -104,7 +104,8 @@ func (f listFilter) objection(name string) string {
 // isExcepted reports whether a name stands for a client that "except" leaves out.
 func (f listFilter) isExcepted(name string) bool {
 	line := matcher.Line{Key: matcher.UserAgent, Value: name}
+	// A list gives only a name, so its category is that of a robot's usual header with that name.
 	return f.policy.Block.Excepts(crawler.Client{Name: name, Category: crawler.Other}) ||
-		f.policy.Block.Excepts(f.policy.Catalog.Identify(name+"/1.0")) ||
+		f.policy.Block.Excepts(f.policy.Catalog.Identify("Mozilla/5.0 (compatible; "+name+"/1.0; +https://example.com/)")) ||
 		slices.ContainsFunc(f.excepted, func(e *crawler.Entry) bool { return line.Names(e.Client().Agent()) })
 }

@@ -54,7 +54,7 @@ func TestAListGetsLessTrustThanTheOwner(t *testing.T) {
 		"*", "* x", "", "Mozilla", "Mozilla Firefox", "chrome", "Googlebot", "googlebot extra", "msnbot", "Yandex", "Yahoo! Slurp", "Applebot", "Google*",
 		"A\nUser-agent: *", "A\rB", "A\u2028B", "A\x0bB", "A Disallow: /", "A # B", strings.Repeat("A", 65),
 	}
-	edit := NewEdit(listing(t, "CCBot", "assistant", "KindBot"), append([]string{"NewBot", "GPTBot", "gptbot", "CCBot", "ChatGPT-User", "kindbot"}, unsafe...))
+	edit := NewEdit(listing(t, "CCBot", "assistant", "KindBot"), append([]string{"NewBot", "GPTBot", "gptbot", "CCBot", "ChatGPT-User", "NewAgent-User", "kindbot"}, unsafe...))
 	const want = blockHeading + "the clients on a list\nUser-agent: NewBot\nUser-agent: GPTBot\nDisallow: /\n"
 	if got := string(edit.Apply(nil)); got != want || len(edit.Skipped) != len(unsafe) {
 		t.Errorf("got\n%s\nand %d of %d names were skipped: %q", got, len(edit.Skipped), len(unsafe), edit.Skipped)

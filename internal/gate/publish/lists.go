@@ -49,15 +49,17 @@ type listCopy = remote.Copy[[]string]
 
 // A list is a block list as one site reads it.
 type list struct {
-	held   func() *listCopy
-	update func(context.Context)
+	name    string // its path, or its URL without secrets
+	held    func() *listCopy
+	problem func() string
+	update  func(context.Context)
 }
 
 func (ls *Lists) at(location string, keeper remote.Keeper, schedule source.Schedule) list {
 	if IsURL(location) {
 		doc := ls.downloads.At(location)
 		// Without the stored copy, each restart would unblock its clients and look like a change.
-		return list{doc.Held, func(ctx context.Context) { doc.Await(ctx, keeper) }}
+		return list{remote.WithoutSecrets(location), doc.Held, doc.Problem, func(ctx context.Context) { doc.Await(ctx, keeper) }}
 	}
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
@@ -68,7 +70,7 @@ func (ls *Lists) at(location string, keeper remote.Keeper, schedule source.Sched
 	}
 	update := func(ctx context.Context) { f.update(ctx, keeper.Logger, schedule) }
 	update(context.Background()) // so that a mistake is in the log of the load
-	return list{f.names.Load, update}
+	return list{location, f.names.Load, func() string { return f.source.Held().Problem }, update}
 }
 
 // A listFile is a block list on disk, read again as often as a robots.txt is.

@@ -39,9 +39,10 @@ func (c *Copy[T]) YoungerThan(maxAge time.Duration, now time.Time) bool {
 // A Document is one URL's last good copy, and the schedule for getting the next.
 // It is safe for concurrent use.
 type Document[T any] struct {
-	set  *Set[T]
-	url  string
-	held atomic.Pointer[Copy[T]]
+	set     *Set[T]
+	url     string
+	held    atomic.Pointer[Copy[T]]
+	problem atomic.Pointer[string] // of the last attempt
 
 	loaded     chan struct{} // closed once the stored copy is in, or not worth waiting for
 	markLoaded func()
@@ -52,6 +53,14 @@ type Document[T any] struct {
 
 // Held returns the last good copy, however old, or nil. It starts nothing.
 func (d *Document[T]) Held() *Copy[T] { return d.held.Load() }
+
+// Problem returns why the last attempt failed, or "".
+func (d *Document[T]) Problem() string {
+	if problem := d.problem.Load(); problem != nil {
+		return *problem
+	}
+	return ""
+}
 
 // Current is Held, but also starts a refresh when one is due. It never waits,
 // and unless it starts a refresh it takes no lock and allocates nothing.
@@ -107,9 +116,11 @@ func (d *Document[T]) attempt(k Keeper, maxAge time.Duration) {
 	err := d.update(k, maxAge)
 	if err == nil {
 		d.backoff = 0
+		d.problem.Store(nil)
 		d.retryAt.Store(0)
 		return
 	}
+	d.problem.Store(new(err.Error()))
 	d.backoff = min(max(2*d.backoff, firstRetry), longestRetry)
 	if s.ctx.Err() == nil {
 		k.Logger.Warn("cannot download a "+s.kind.Name+"; "+s.kind.IfMissing, zap.Error(err), zap.Duration("retry_after", d.backoff))
