@@ -8,7 +8,7 @@ func benchChallenge(s *suite) error {
 		return err
 	}
 	proxy := proxyTo(sv.origins.plain)
-	at, err := sv.serve(s.ctx, "robots\n"+proxy, "robots {\nchallenge\n}\n"+proxy)
+	at, err := sv.serve(s.ctx, "robots\n"+proxy, "robots {\nchallenge {\nsecret bench\n}\n}\n"+proxy)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,10 @@ const (
 
 	storageTimeout = 10 * time.Second
 	retryAfter     = 30 * time.Second
-	firstWait      = time.Second // how long requests wait for the first attempt
+
+	// firstWait is how long requests wait for the first attempt. Making a key syncs
+	// two files, which takes seconds on a busy disk.
+	firstWait = 5 * time.Second
 )
 
 // storedKey is the stored form, which other releases read too.
