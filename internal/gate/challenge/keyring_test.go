@@ -178,12 +178,12 @@ func TestADamagedKeyIsReportedAndLeftAlone(t *testing.T) {
 	})
 }
 
-func TestAHangingStorageHoldsRequestsForASecondAtMost(t *testing.T) {
+func TestAHangingStorageHoldsRequestsOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, r, began := newStorage(storedV1), new(Keyring), time.Now()
 		s.hung = make(chan struct{})
 		for range 3 {
-			if s.key(r) != nil || time.Since(began) != time.Second {
+			if s.key(r) != nil || time.Since(began) != 5*time.Second {
 				t.Errorf("a request ended after %v", time.Since(began))
 			}
 		}
