@@ -14,7 +14,7 @@ import (
 
 const (
 	// smallHost is the least that a host counts for, which bounds their number too.
-	smallHost = 5_500
+	smallHost = 6_000
 	// settledFor is how long a host that nobody asks for keeps its place from a newcomer.
 	settledFor = 24 * time.Hour
 )
