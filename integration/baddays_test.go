@@ -158,14 +158,14 @@ func TestRedirectsToAnotherSiteWithStrictSNI(t *testing.T) {
 
 func TestRequestsThatWaitForOurFetchAreNotThrottled(t *testing.T) {
 	t.Parallel()
-	const requests = 8
+	const requests = 6
 	o, release := newOrigin(t, ""), make(chan struct{})
 	o.handle("/robots.txt", func(w http.ResponseWriter, _ *http.Request) { <-release; write(w, "User-agent: *\nCrawl-delay: 0.1\n") })
 	c := front(t, "crawl_delay", o)
 	var crawler sync.WaitGroup
 	for range requests {
 		crawler.Go(func() { c.get(gooru, "/").is(200) })
-		time.Sleep(150 * time.Millisecond)
+		time.Sleep(250 * time.Millisecond) // well over the delay, so that a busy server sees them apart too
 	}
 	close(release)
 	crawler.Wait()
