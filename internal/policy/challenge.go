@@ -48,6 +48,9 @@ func (p *Policy) StarVerdict(req Request, rules *matcher.Rules) matcher.Verdict 
 	if p.isOpen(req, cleaned) {
 		return matcher.Verdict{Allowed: true}
 	}
-	req.Client = crawler.Client{Category: crawler.Other} // only * binds a crawler with no name
-	return p.judge(req, cleaned, rules).Verdict
+	if p.IgnoreCase {
+		rules = rules.IgnoringCase()
+	}
+	verdict, _ := matchBothForms(rules.For(matcher.Agent{}), req.URI, cleaned) // only * binds an agent with no name
+	return verdict
 }

@@ -85,14 +85,7 @@ func (p *Policy) judge(req Request, cleaned string, rules *matcher.Rules) Decisi
 func (p *Policy) judgeAs(c crawler.Client, uri, cleaned string, rules *matcher.Rules) Decision {
 	d := Decision{Client: c, Cause: Permitted, Agent: p.Agent(c)}
 	d.Group = rules.For(d.Agent)
-	d.Verdict = d.Group.Match(uri)
-	if d.Verdict.Allowed && cleaned != uri && !spellsOddForm(d.Verdict.Rule.Pattern) {
-		if verdict := d.Group.Match(cleaned); !verdict.Allowed {
-			d.Verdict, d.Cleaned = verdict, cleaned
-		} else if verdict.Unfinished {
-			d.Verdict.Unfinished = true
-		}
-	}
+	d.Verdict, d.Cleaned = matchBothForms(d.Group, uri, cleaned)
 	if !d.Verdict.Allowed && c.Entry != nil && c.Entry.FetchesAssets && isAsset(uri) && isAsset(cleaned) {
 		d.Verdict.Allowed = true
 	}
@@ -100,6 +93,21 @@ func (p *Policy) judgeAs(c crawler.Client, uri, cleaned string, rules *matcher.R
 		d.Cause = Disallowed
 	}
 	return d
+}
+
+// matchBothForms judges a URL as it was sent and as cleaned. It also returns the
+// cleaned form if only that is disallowed.
+func matchBothForms(g matcher.Group, uri, cleaned string) (verdict matcher.Verdict, disallowedForm string) {
+	verdict = g.Match(uri)
+	if !verdict.Allowed || cleaned == uri || spellsOddForm(verdict.Rule.Pattern) {
+		return verdict, ""
+	}
+	other := g.Match(cleaned)
+	if !other.Allowed {
+		return other, cleaned
+	}
+	verdict.Unfinished = verdict.Unfinished || other.Unfinished
+	return verdict, ""
 }
 
 // isAsset reports whether the URL's extension is that of a style sheet or a script.
