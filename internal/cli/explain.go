@@ -122,7 +122,8 @@ func (a *app) siteOfURLs(cmd *cobra.Command, robots string, paths []string) (Sit
 	var origins []url.URL
 	for _, path := range paths {
 		// Only the start is parsed, since the rest may be spelled oddly on purpose.
-		if u, err := url.Parse(originOf(path)); err == nil && u.Host != "" {
+		origin, _ := splitURL(path)
+		if u, err := url.Parse(origin); err == nil && u.Host != "" {
 			u.Host = strings.ToLower(u.Host)
 			origins = append(origins, *u)
 		}
@@ -145,15 +146,6 @@ func (a *app) siteOfURLs(cmd *cobra.Command, robots string, paths []string) (Sit
 		return site, "", usageError(cmd, "the URLs are of different sites, each with its own robots.txt; give one site's at a time")
 	}
 	return site, first.String(), nil
-}
-
-// originOf returns a full URL without its path and query, or "" for a path.
-func originOf(arg string) string {
-	if arg = strings.TrimSpace(arg); !isURL(arg) {
-		return ""
-	}
-	scheme, rest, _ := strings.Cut(arg, "://")
-	return scheme + "://" + rest[:strings.IndexAny(rest+"/", "/?#")]
 }
 
 func answer(ctx context.Context, file robotsFile, facts gate.Facts) pathAnswer {

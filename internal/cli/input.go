@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/internal/coding"
+	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 )
 
 const (
@@ -41,10 +42,8 @@ type input struct {
 	uri    string // the path and query, after redirects
 }
 
-func isURL(arg string) bool {
-	scheme, _, ok := strings.Cut(arg, "://")
-	return ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
-}
+// isURL tells a URL from a path as the server does for a block list.
+func isURL(arg string) bool { return publish.IsURL(arg) }
 
 // read reads a FILE|URL argument. An HTTP status is the caller's to judge.
 func read(cmd *cobra.Command, arg string) (input, error) {
@@ -161,10 +160,17 @@ func (in *input) answer() string {
 // requestURI returns what a client would send for a path or a full URL.
 // It cleans nothing, since the spelling may be the question.
 func requestURI(arg string) string {
+	_, uri := splitURL(arg)
+	return "/" + strings.TrimPrefix(uri, "/")
+}
+
+// splitURL cuts a full URL before its path, and drops any fragment. The origin of a bare path is "".
+func splitURL(arg string) (origin, uri string) {
 	arg, _, _ = strings.Cut(strings.TrimSpace(arg), "#")
-	if isURL(arg) {
-		_, rest, _ := strings.Cut(arg, "://")
-		arg = rest[strings.IndexAny(rest+"/", "/?"):]
+	if !isURL(arg) {
+		return "", arg
 	}
-	return "/" + strings.TrimPrefix(arg, "/")
+	scheme, rest, _ := strings.Cut(arg, "://")
+	end := strings.IndexAny(rest+"/", "/?")
+	return scheme + "://" + rest[:end], rest[end:]
 }

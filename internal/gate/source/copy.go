@@ -70,7 +70,6 @@ type Copy struct {
 	Result       Result
 	Problem      string
 	Reply        Reply
-	Skipped      bool
 	Publisher    uint64
 	HealthChecks string // those that it counted against, if any
 
@@ -88,7 +87,7 @@ func (c *Copy) HasHadRules() bool { return c.restricts || c.Lapses > 0 }
 // after returns the copy that follows c, given a fetch that began at the given time.
 func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
 	c.Checked, c.Loaded, c.HealthChecks = began, f.Loaded, ""
-	c.Result, c.Problem, c.Reply, c.Skipped = a.Result, a.Problem, a.Reply, a.Skipped
+	c.Result, c.Problem, c.Reply = a.Result, a.Problem, a.Reply
 	if !a.Skipped {
 		c.Publisher = a.Publisher
 	}
@@ -123,16 +122,6 @@ func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
 func restricts(body []byte) bool {
 	for l := range matcher.Parse(body).Lines() {
 		if l.Key == matcher.Disallow && l.Value != "" || l.Key == matcher.CrawlDelay {
-			return true
-		}
-	}
-	return false
-}
-
-// HasDelay reports whether a file has a Crawl-delay line.
-func HasDelay(rules *matcher.Rules) bool {
-	for l := range rules.Lines() {
-		if l.Key == matcher.CrawlDelay {
 			return true
 		}
 	}

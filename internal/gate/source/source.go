@@ -126,7 +126,7 @@ func (s *Source) Expire(now time.Time) {
 func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, patience time.Duration) *Copy {
 	now := f.Now()
 	s.mu.Lock()
-	if s.flight == nil && s.held() == due && !due.IsResting(f.HealthChecks, now) {
+	if s.flight == nil && s.held() == due && !due.isResting(f.HealthChecks, now) {
 		s.flight = &flight{began: now, done: make(chan struct{})}
 		go s.fly(s.flight, due, f)
 	}
@@ -143,10 +143,10 @@ func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, patience tim
 	return s.Held()
 }
 
-// IsResting reports whether the origin must be left alone, because the last fetch
+// isResting reports whether the origin must be left alone, because the last fetch
 // counted against the same health checks. Neither a client nor a reload
 // ends the rest, but a change to the proxies does, as that is the remedy.
-func (c *Copy) IsResting(healthChecks string, now time.Time) bool {
+func (c *Copy) isResting(healthChecks string, now time.Time) bool {
 	// A host that keeps failing rests longer, which gives the upstream's other hosts their turn.
 	return healthChecks != "" && c.HealthChecks == healthChecks && now.Sub(c.Checked) < Rest*time.Duration(min(c.rests, 2))
 }
