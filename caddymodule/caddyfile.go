@@ -59,6 +59,7 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //			except <who...>
 //		}
 //		disallow <pattern...>
+//		preset <application...>
 //		client <name> {
 //			match <token or phrase...>
 //			category <category>
@@ -121,6 +122,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		"exempt":            words(&h.Exempt),
 		"block":             h.readBlockOption,
 		"disallow":          words(&h.Disallow),
+		"preset":            words(&h.Preset),
 		"cache_size":        h.readCacheSize,
 		"client":            h.readClient,
 		"use_error_handler": toggle(&h.UseErrorHandler),

@@ -18,6 +18,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/preset"
 	"github.com/caddyrobots/caddy-robots/internal/suggest"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -95,12 +96,9 @@ func (h *Handler) compile() (*policy.Policy, error) {
 	if p.Block, err = h.compileBlock(p.Catalog); err != nil {
 		return nil, inOption("block", err)
 	}
-	for _, pattern := range h.Disallow {
-		if err := checkDisallow(pattern); err != nil {
-			return nil, inOption("disallow", inWord(pattern, err))
-		}
+	if p.Disallow, err = h.compileDisallow(); err != nil {
+		return nil, err
 	}
-	p.Disallow = h.Disallow
 	if p.Challenge, err = h.Challenge.compile(h.IgnoreCase); err != nil {
 		return nil, inOption("challenge", err)
 	}
@@ -192,6 +190,25 @@ func (h *Handler) compileBlock(catalog *crawler.Catalog) (policy.Blocklist, erro
 	}
 	b.Except, err = policy.ParseSpared(catalog, h.BlockExcept...)
 	return b, err
+}
+
+// compileDisallow returns the owner's own patterns, followed by those of the presets.
+func (h *Handler) compileDisallow() ([]string, error) {
+	var all []string
+	for _, pattern := range h.Disallow {
+		if err := checkDisallow(pattern); err != nil {
+			return nil, inOption("disallow", inWord(pattern, err))
+		}
+		all = append(all, pattern)
+	}
+	for _, name := range h.Preset {
+		patterns, err := preset.Patterns(name)
+		if err != nil {
+			return nil, inOption("preset", inWord(name, err))
+		}
+		all = append(all, patterns...)
+	}
+	return all, nil
 }
 
 func (c *Challenge) compile(ignoreCase bool) (*policy.Challenge, error) {

@@ -73,6 +73,10 @@ type Handler struct {
 	// Patterns that are added to every group of the published robots.txt, as Disallow lines.
 	Disallow []string `json:"disallow,omitempty"`
 
+	// Applications, such as "mediawiki", whose endless views are added to Disallow.
+	// "caddy robots presets" lists them.
+	Preset []string `json:"preset,omitempty"`
+
 	// Clients to add to the catalogue, or to change in it.
 	Clients []Client `json:"clients,omitempty"`
 

@@ -73,7 +73,9 @@ Exit status: 0 fine, 1 refused or problems found, 2 could not run.`
 	flags.StringVarP(&a.config, "config", "c", "", "Use a site's settings from this Caddyfile or JSON `FILE`")
 	flags.StringVar(&a.host, "host", "", "Choose the site for this `HOST`, when the config has several")
 
-	for _, cmd := range []*cobra.Command{a.explainCommand(), a.lintCommand(), a.previewCommand(), a.replayCommand(), a.crawlersCommand(), a.statusCommand()} {
+	for _, cmd := range []*cobra.Command{
+		a.explainCommand(), a.lintCommand(), a.previewCommand(), a.replayCommand(), a.crawlersCommand(), a.presetsCommand(), a.statusCommand(),
+	} {
 		cmd.RunE = a.finish(cmd.RunE)
 		root.AddCommand(cmd)
 	}
