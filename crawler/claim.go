@@ -95,10 +95,21 @@ func (ev *evidence) believesListed(c *claim) bool {
 		}
 	case ev.mayBeToolbar(c):
 		return false
+	case c.isPoller() && ev.has(browser) && !ev.onDevice() && !ev.inApp():
+		return true
 	}
 	leads := strings.HasPrefix(ev.header[c.at:], ev.leading) && !ev.has(browser) && !ev.onDevice()
 	hasContact := ev.contact.marked || ev.contact.text != "" && !ev.onDevice() && !ev.inApp()
 	return leads || hasContact || c.announced && !ev.isBrowser() || ev.believesRobotWord(&ev.generic)
+}
+
+// isPoller reports whether the claim is the name of a monitor or a feed reader,
+// with a version or a word that says so. Many of these add it to a browser's header.
+func (c *claim) isPoller() bool {
+	if c.phrase == nil || c.phrase.entry.Category != Monitor && c.phrase.entry.Category != Feed {
+		return false
+	}
+	return c.introduced || namesWork(c.text)
 }
 
 // isDistinct reports whether the claim is, or extends, a name that no browser sends.

@@ -2,6 +2,7 @@ package crawler_test
 
 import (
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,9 @@ func readTable(t *testing.T, name string) []map[string]string {
 	return rows
 }
 
+// officeProgram matches the office and mail programs that the sources label as people.
+var officeProgram = regexp.MustCompile(`ms-office|MSOffice|Microsoft (Office|Outlook)|^Outlook|Thunderbird/|Postbox/`)
+
 func labelled(t *testing.T, labels ...string) []string {
 	t.Helper()
 	var headers []string
@@ -46,6 +50,9 @@ func labelled(t *testing.T, labels ...string) []string {
 		if slices.Contains(labels, row["label"]) {
 			headers = append(headers, row["header"])
 		}
+	}
+	if slices.Contains(labels, "person") {
+		headers = slices.DeleteFunc(headers, officeProgram.MatchString)
 	}
 	if len(headers) == 0 {
 		t.Fatalf("no row is labelled %q", labels)
@@ -88,6 +95,15 @@ func TestCorpusHasNoPersonWhoIsRefused(t *testing.T) {
 		}
 		// No header that has a browser's engine is even a fetcher's, but for that of Amazon's assistant.
 		if recognised.is(c) && strings.Contains(header, "Gecko") && c.Name != "Amzn-User" {
+			t.Errorf("%q is a %v, because %s", header, c.Kind(), c.Reason())
+		}
+	}
+}
+
+func TestCorpusHasNoOfficeProgramThatIsRefusedOrAPerson(t *testing.T) {
+	for _, row := range readTable(t, "user-agents.tsv.gz") {
+		header := row["header"]
+		if c := crawler.Default().Identify(header); row["label"] == "person" && officeProgram.MatchString(header) && c.Kind() != crawler.Fetcher {
 			t.Errorf("%q is a %v, because %s", header, c.Kind(), c.Reason())
 		}
 	}

@@ -17,7 +17,7 @@ type evidence struct {
 	declared claim // an uncatalogued name such as "FooBot"
 	generic  claim // a bare word such as "crawler"
 	google   claim // an uncatalogued name such as "Google-Foo"
-	worker   claim // an uncatalogued name such as "FooMonitor"
+	worker   claim // a name such as "FooMonitor"
 
 	// The names that an uncatalogued client may go by.
 	leading          string // the first name, unless a common word comes before it
@@ -130,11 +130,15 @@ func (ev *evidence) readName(t token, term *term) {
 	isOwners := c.phrase != nil && c.phrase.entry.trust == owner
 	if !isOwners && isAddress(name, tail) || c.phrase == nil && ev.hasPlus(t) && isDomain(name) {
 		ev.noteAddress(t)
+		if tail == "" { // as in "www.lantern-linkchecker.example"
+			ev.noteWorker(c)
+		}
 		return
 	}
 	common := term != nil && term.role != 0
 	if !common {
 		ev.noteName(c, tail)
+		ev.noteWorker(c)
 	}
 	switch {
 	case c.phrase != nil:
@@ -257,7 +261,16 @@ func (ev *evidence) noteUncatalogued(c claim) {
 		ev.declared.keep(c)
 	case c.family != nil:
 		ev.listed.keep(c)
-	case !c.inModel && !ev.onDevice() && namesWork(name):
-		ev.worker.keep(c)
+	}
+}
+
+// noteWorker keeps a name that would show a program at work in a browser's header.
+func (ev *evidence) noteWorker(c claim) {
+	if ev.worker.exists() || c.inModel || ev.onDevice() || c.phrase != nil && c.phrase.entry.Category == Tool {
+		return
+	}
+	// No person is behind a headless browser, so there any product's name will do.
+	if namesWork(c.text) || c.introduced && ev.tool.exists() && ev.has(browser) && !isBrowserName(c.text) {
+		ev.worker = c
 	}
 }

@@ -167,6 +167,34 @@ func TestUncataloguedClients(t *testing.T) {
 	t.Run("zero catalogue", func(t *testing.T) { checkIdentities(t, new(crawler.Catalog), uncatalogued) })
 }
 
+func TestProgramsThatAddTheirNameToABrowsersHeader(t *testing.T) {
+	const headless = "Mozilla/5.0 (X11; Linux x86_64)" + webKit + "HeadlessChrome/140.0.0.0 Safari/537.36"
+	checkIdentities(t, crawler.Default(), []identity{
+		{"Sphinx's link checker", firefox + " Sphinx/8.2.3", "Sphinx", crawler.Monitor},
+		{"Uptime Kuma", chrome + " Uptime-Kuma/2.0.2", "Uptime-Kuma", crawler.Monitor},
+		{"a monitor that poses as a phone", iPhone + " RuxitSynthetic/1.0", "RuxitSynthetic", crawler.Monitor},
+		{"a listed monitor with a version", chrome + " Gatus/5.1", "Gatus", crawler.Monitor},
+		{"a listed monitor whose name says so", chrome + " (Dotcom-Monitor)", "Dotcom-Monitor", crawler.Monitor},
+		{"a listed feed reader", firefox + " MonitoRSS/1.0", "MonitoRSS", crawler.Feed},
+		{"a feed library that says like Gecko", "SimplePie/1.8 (Feed Parser; Allow like Gecko) Build/1", "SimplePie", crawler.Feed},
+		{"Office in Internet Explorer's comment", explorer + ".NET4.0C; ms-office; MSOffice 16)", "Microsoft Office", crawler.Preview},
+		{"an older Office there", explorer + "MSOffice 12)", "Microsoft Office", crawler.Preview},
+		{"Office alone", "Mozilla/4.0 (compatible; ms-office; MSOffice 16)", "Microsoft Office", crawler.Preview},
+		{"Excel on a Mac", "Mozilla/5.0 (Macintosh; Intel Mac OS X) Excel/14.62.0", "Microsoft Office", crawler.Preview},
+		{"Outlook", explorer + "Microsoft Outlook 14.0.6025)", "Microsoft Outlook", crawler.Preview},
+		{"Thunderbird", "Mozilla/5.0 (X11; Linux x86_64; rv:115.0) Gecko/20100101 Thunderbird/115.6.0", "Thunderbird", crawler.Preview},
+		{"a download manager", chrome + " FDM/6.19", "Free Download Manager", crawler.Tool},
+		{"an unlisted download manager", firefox + " FooDownloader/2", "FooDownloader", crawler.Tool},
+		{"an unlisted calendar", chrome + " FooCalendar/1.0", "FooCalendar", crawler.Feed},
+		{"an unlisted link checker", firefox + " foo-link-check/3.1", "foo-link-check", crawler.Monitor},
+		{"a name before the browser's header", "FooProbe/1.0 " + chrome, "FooProbe", crawler.Monitor},
+		{"a host's name that says so", "www.foo-linkchecker.example " + chrome, "www.foo-linkchecker.example", crawler.Monitor},
+		{"a monitor that drives a headless browser", headless + " FooMonitor/1.0", "FooMonitor", crawler.Monitor},
+		{"any product that drives one", headless + " Foo/1.0", "Foo", crawler.Tool},
+		{"a headless browser's own brand is no such name", headless + " Edg/140.0", "HeadlessChrome", crawler.Tool},
+	})
+}
+
 func TestLongHeaders(t *testing.T) {
 	padding := strings.Repeat(" ", crawler.MaxHeader)
 	checkIdentities(t, crawler.Default(), []identity{

@@ -58,7 +58,7 @@ func (ev *evidence) judge() Client {
 		return ev.presumedCrawler(convention, cmp.Or(ev.contact.text, ev.domain))
 	case ev.programGivesContact():
 		return ev.fetcher(ev.ownName(), Tool, contactAddress, cmp.Or(ev.contact.text, ev.domain))
-	case ev.isBrowser() && ev.isAddedByAProgram(&ev.worker):
+	case ev.isBrowserAtWork():
 		return ev.fetcher(ev.worker.text, Tool, browserAtWork, ev.worker.text)
 	case ev.isBrowser():
 		return Client{rule: browserHeader}
@@ -83,6 +83,9 @@ func (ev *evidence) judge() Client {
 // of a client that has a name of its own.
 func (ev *evidence) toolIsSender() bool {
 	c := &ev.tool
+	if c.at > 0 && ev.isBrowserAtWork() {
+		return false
+	}
 	return c.exists() && !c.inModel && !ev.inApp() && (c.at == 0 || c.announced || ev.leading == "" && ev.compatible == "")
 }
 
@@ -121,6 +124,9 @@ func (ev *evidence) programGivesContact() bool {
 func (ev *evidence) isAddedByAProgram(c *claim) bool {
 	return c.exists() && !c.inModel && (c.announced || !ev.onDevice() && !ev.inApp() && !ev.mayBeToolbar(c))
 }
+
+// isBrowserAtWork reports whether a program has added its own name to a browser's header.
+func (ev *evidence) isBrowserAtWork() bool { return ev.isBrowser() && ev.isAddedByAProgram(&ev.worker) }
 
 // isBrowser reports whether the header is a browser's, if no earlier rule applies.
 func (ev *evidence) isBrowser() bool {

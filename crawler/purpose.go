@@ -103,14 +103,21 @@ func (t *fetcherTerm) countsAt(header string, at int, sign declaration) bool {
 }
 
 // workWords are those few fetcher's words that no browser's add-on has in its name.
-var workWords = []string{
-	"monitor", "synthetic", "uptime", "healthcheck", "linkcheck", "checker", "validator",
-	"scanner", "inspector", "analyzer", "classifier", "screenshot", "headless",
-}
+// The workEndings count only as a name's last word, which leaves out "CheckPoint".
+var (
+	workWords = []string{
+		"monitor", "synthetic", "uptime", "healthcheck", "linkcheck", "checker", "validator", "watchdog",
+		"scanner", "inspector", "analyzer", "classifier", "screenshot", "thumbnail", "preview", "headless",
+		"calendar", "caldav", "webcal", "downloader", "downloadmanager", "download-manager", "fetcher", "webhook",
+	}
+	workEndings = []string{"check", "probe", "prober", "ping", "pinger", "scan", "rss", "feed", "ical"}
+)
 
 // namesWork reports whether a name shows that a program is driving the browser.
 func namesWork(name string) bool {
-	return slices.ContainsFunc(workWords, func(word string) bool { return indexFold(name, word) >= 0 })
+	isEnding := func(word string) bool { return len(name) >= len(word) && isWordAt(name, len(name)-len(word), word) }
+	return slices.ContainsFunc(workEndings, isEnding) ||
+		slices.ContainsFunc(workWords, func(word string) bool { return indexFold(name, word) >= 0 })
 }
 
 // isGoogleName reports whether a name has the form that Google gives its fetchers.

@@ -37,7 +37,7 @@ var vocabulary = func() map[string]role {
 			lynx links elinks w3m dillo netsurf ladybird ncsa_mosaic ibrowse amiga-aweb amigavoyager netpositive
 			icab omniweb sleipnir midori emacs-w3m emacs edbrowse retawq abrowse webtv docomo netfront obigo teleca polaris ucweb midp midp-1.0 midp-2.0 midp-2.1
 			browser samsungbrowser ucbrowser yabrowser fban fb_iab hbbtv profile configuration
-			com.apple.webkit.networking thunderbird outlook outlook-ios outlook-android ms-office msoffice`,
+			com.apple.webkit.networking`,
 		explorer:  "msie trident",
 		installed: "trident sv1 slcc1 slcc2 .net .net4.0c .net4.0e",
 		handset: `android adr harmonyos openharmony kaios tizen webos web0s smart-tv smarttv hbbtv iemobile
