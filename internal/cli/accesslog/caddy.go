@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // accessLogger starts the name of Caddy's access loggers. Its error and proxy
@@ -58,32 +60,29 @@ func isLevel(word string) bool {
 
 // parse reads a JSON entry. It returns foreignJSON for a sound object that is not Caddy's.
 func (e *caddyEntry) parse(r *reader, object string) outcome {
-	req, c := &r.request, cursor{json: object}
-	for key := range c.members {
-		switch key {
+	req, rest := &r.request, object[1:]
+	for key, value := range gjson.Parse(object).ForEach {
+		switch key.Str {
 		case "level":
 			e.hasLevel = true
-			c.raw()
 		case "ts":
-			req.Time = parseTime(c.text())
+			req.Time = parseTime(scalar(value))
 		case "logger":
-			e.logger = c.text()
+			e.logger = value.Str
 		case "request":
-			e.hasRequest = c.peek() == '{'
-			e.parseRequest(&c, req)
+			e.hasRequest = value.IsObject()
+			e.parseRequest(value, req)
 		case "duration":
-			req.Duration = r.caddyDuration(c.text())
+			req.Duration = r.caddyDuration(scalar(value))
 		case "size":
-			req.Size, _ = parseSize(c.text())
-			// Caddy writes only the status and the response's headers after this.
-			if e.hasRequest && e.logger != "" && !req.Time.IsZero() && req.Duration != NoDuration && c.finishesSimply() {
-				return e.classify(r)
-			}
-		default:
-			c.raw()
+			req.Size, _ = parseSize(scalar(value))
+		}
+		if rest = trimStart(object[value.Index+len(value.Raw):]); !strings.HasPrefix(rest, ",") {
+			break
 		}
 	}
-	if c.broken || c.peek() != 0 {
+	// This finds a line that is cut short, or two run together. gjson.Valid would read it all again.
+	if rest != "}" {
 		return brokenJSON
 	}
 	return e.classify(r)
@@ -104,45 +103,31 @@ func (e *caddyEntry) classify(r *reader) outcome {
 	return req.setTarget(e.target)
 }
 
-func (e *caddyEntry) parseRequest(c *cursor, r *Request) {
+func (e *caddyEntry) parseRequest(request gjson.Result, r *Request) {
 	var client, remote string
-	for key := range c.members {
-		switch key {
+	for key, value := range request.ForEach {
+		switch key.Str {
 		case "client_ip":
-			client = c.text()
+			client = value.Str
 		case "remote_ip", "remote_addr": // the latter until Caddy 2.5
-			remote = c.text()
+			remote = value.Str
 		case "method":
-			r.Method = c.text()
+			r.Method = value.Str
 		case "host":
-			r.Host = c.text()
+			r.Host = value.Str
 		case "uri":
-			e.target = c.text()
+			e.target = value.Str
 		case "headers":
 			e.hasHeaders = true
-			r.UserAgent = userAgent(c.raw())
-		default:
-			c.raw()
+			for name, values := range value.ForEach {
+				if strings.EqualFold(name.Str, "User-Agent") {
+					r.UserAgent = scalar(values)
+					break
+				}
+			}
 		}
 	}
 	r.Addr = parseAddr(cmp.Or(client, remote))
-}
-
-// userAgent returns the first User-Agent in a JSON object of headers.
-func userAgent(headers string) string {
-	// As Caddy writes it. No string can imitate this, for its quotation marks would be escaped.
-	before, after, found := strings.Cut(headers, `User-Agent":`)
-	if found && (strings.HasSuffix(before, `,"`) || before == `{"`) {
-		return (&cursor{json: after}).text()
-	}
-	c := cursor{json: headers}
-	for name := range c.members {
-		if strings.EqualFold(name, "User-Agent") {
-			return c.text()
-		}
-		c.raw()
-	}
-	return ""
 }
 
 // caddyDuration reads seconds, which are the default, or a text with its unit.

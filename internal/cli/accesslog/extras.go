@@ -26,7 +26,7 @@ func (r *reader) readExtras(fields []field, request, referer, agent int) {
 	req := &r.request
 	stamp := slices.IndexFunc(fields, isTimeField)
 	if stamp >= 0 {
-		req.Time = r.day.parse(fields[stamp].text)
+		req.Time = parseTime(fields[stamp].text)
 	}
 	head := request // the fields before the time, where the client, ident and user are
 	if 0 <= stamp && stamp < request {

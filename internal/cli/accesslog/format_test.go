@@ -216,15 +216,3 @@ func TestLinesThatAreNotJudged(t *testing.T) {
 		})
 	}
 }
-
-func TestTheDayCacheFollowsTheDateAndTheZone(t *testing.T) {
-	var c dayCache
-	for _, s := range []string{
-		"09/Sep/2026:23:59:59 +0200", "09/Sep/2026:00:00:01 +0200", "09/Sep/2026:00:00:01 +0100",
-		"10/Sep/2026:13:14:15 +0100", "31/Sep/2026:13:14:15 +0100", "10/Sep/2026:13:14:16 +0100",
-	} {
-		if got, want := c.parse(s), parseTime(s); !got.Equal(want) {
-			t.Errorf("%s: got %v, want %v", s, got, want)
-		}
-	}
-}

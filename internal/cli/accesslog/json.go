@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"sync"
+
+	"github.com/tidwall/gjson"
 )
 
 // dockerPart is the length at which Docker splits a line, less some slack.
@@ -18,41 +20,33 @@ func (r *reader) parseJSON(line string, depth int) outcome {
 	r.request = Request{Size: NoSize, Duration: NoDuration}
 
 	var (
-		found                 [len(jsonFormats)]values
-		known                 [len(jsonFormats)]int
-		text, stream, journal string
+		found        [len(jsonFormats)]values
+		known        [len(jsonFormats)]int
+		text, stream string
+		journal      gjson.Result
 	)
-	c := cursor{json: line}
-	for key := range c.members {
-		uses := jsonKeys()[key]
-		switch {
-		case key == "log":
-			text = c.text()
-		case key == "stream":
-			stream = c.text()
-		case key == "MESSAGE":
-			journal = c.raw()
-		case key == "__REALTIME_TIMESTAMP":
-			r.stamp = c.text()
-		case uses == nil || c.peek() == '{':
-			c.raw()
-		default:
-			value := c.text()
-			for _, use := range uses {
-				found[use.format].set(use.column, value)
+	for key, value := range gjson.Parse(line).ForEach {
+		switch key.Str {
+		case "log":
+			text = scalar(value)
+		case "stream":
+			stream = scalar(value)
+		case "MESSAGE":
+			journal = value
+		case "time", "__REALTIME_TIMESTAMP":
+			r.stamp = scalar(value)
+		}
+		if !value.IsObject() {
+			for _, use := range jsonKeys()[key.Str] {
+				found[use.format].set(use.column, scalar(value))
 				known[use.format]++
-			}
-			if key == "time" {
-				r.stamp = value
 			}
 		}
 	}
 	switch {
-	case c.broken:
-		return brokenJSON
 	case text != "":
 		return r.unwrapDocker(text, stream, depth)
-	case journal != "":
+	case journal.Exists():
 		return r.unwrapJournal(journal, depth)
 	}
 
@@ -70,6 +64,17 @@ func (r *reader) parseJSON(line string, depth int) outcome {
 		return isOtherEntry
 	}
 	return foreignJSON
+}
+
+// scalar returns a string, a number as it is written, or the first of an array of them.
+func scalar(value gjson.Result) string {
+	if value.IsArray() {
+		value = gjson.Parse(value.Raw[1:])
+	}
+	if value.Type == gjson.Number {
+		return value.Raw
+	}
+	return value.Str
 }
 
 // A keyUse is what a key means in one of jsonFormats.
@@ -103,13 +108,13 @@ func (r *reader) unwrapDocker(text, stream string, depth int) outcome {
 
 // unwrapJournal reads the MESSAGE of journalctl -o json. It is a list of bytes
 // if it has colour codes, and null if it is long and --all was not given.
-func (r *reader) unwrapJournal(message string, depth int) outcome {
+func (r *reader) unwrapJournal(message gjson.Result, depth int) outcome {
 	var raw []byte
 	switch {
-	case message == "null":
+	case message.Type == gjson.Null:
 		return journalBlob
-	case message[0] == '[' && json.Unmarshal([]byte(message), &raw) == nil:
+	case message.IsArray() && json.Unmarshal([]byte(message.Raw), &raw) == nil:
 		return r.parse(string(raw), depth+1)
 	}
-	return r.parse((&cursor{json: message}).text(), depth+1)
+	return r.parse(scalar(message), depth+1)
 }

@@ -21,16 +21,16 @@ func (r *reader) parsePlain(line string) outcome {
 		return unknownFormat
 	}
 	stamp := rest[len(afterClient):timeEnd]
-	request, rest := cutAtQuote(rest[timeEnd+len(afterTime):])
-	numbers, rest := cutAtQuote(rest)
-	referer, rest := cutAtQuote(rest)
-	gap, rest := cutAtQuote(rest)
-	agent, rest := cutAtQuote(rest)
-	if agent == "" || gap != " " || !hasShape(numbers, status) || !strings.HasSuffix(numbers[len(status):], " ") {
+	request, rest, _ := strings.Cut(rest[timeEnd+len(afterTime):], `"`)
+	numbers, rest, _ := strings.Cut(rest, `"`)
+	referer, rest, _ := strings.Cut(rest, `"`)
+	gap, rest, _ := strings.Cut(rest, `"`)
+	agent, rest, closed := strings.Cut(rest, `"`)
+	if !closed || agent == "" || gap != " " || !hasShape(numbers, status) || !strings.HasSuffix(numbers[len(status):], " ") {
 		return unknownFormat
 	}
 	size, ok := parseSize(numbers[len(status) : len(numbers)-1])
-	addr, when := parseAddr(client), r.day.parse(stamp)
+	addr, when := parseAddr(client), parseTime(stamp)
 	if !ok || !addr.IsValid() || when.IsZero() {
 		return unknownFormat
 	}
@@ -59,11 +59,4 @@ func (r *reader) parsePlain(line string) outcome {
 		}
 	}
 	return req.setRequestLine(request)
-}
-
-func cutAtQuote(s string) (before, after string) {
-	if i := strings.IndexByte(s, '"'); i >= 0 {
-		return s[:i], s[i+1:]
-	}
-	return "", ""
 }

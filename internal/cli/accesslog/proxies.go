@@ -57,7 +57,7 @@ func (r *reader) parseProxyManager(fields []field) outcome {
 		return brokenCombined
 	}
 	req := &r.request
-	req.Time = r.day.parse(fields[0].text)
+	req.Time = parseTime(fields[0].text)
 	req.Method, req.Host, req.Size = fields[client-4].text, undash(fields[client-2].text), size
 	req.UserAgent = unescape(undash(fields[client+agent].text))
 	req.offerAddr(strings.TrimPrefix(fields[client].text, "Client "))

@@ -8,7 +8,6 @@ package accesslog
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +68,6 @@ type reader struct {
 	parts       [2]strings.Builder // of lines that a container runtime split, for stdout and stderr
 	w3c         w3cLayout
 	hostPlace   place
-	day         dayCache
 	usesSeconds bool // a Caddy entry gave its duration as a fraction
 
 	hasAgents bool   // some request had a place for the User-Agent
@@ -94,27 +92,13 @@ func (r *reader) readLines(text *bufio.Reader) error {
 			r.stats.Lines++
 			r.stats.skip(tooLong, start)
 		case len(data) > 0:
-			r.readBatch(string(data))
-			// One string for all the whole lines in hand costs less than one for each.
-			data, _ = text.Peek(text.Buffered())
-			end := bytes.LastIndexByte(data, '\n') + 1
-			r.readBatch(string(data[:end]))
-			_, _ = text.Discard(end) // it cannot fail for what is buffered
+			// Servers escape a CR in a field, so a bare one ends a line too.
+			for line := range strings.SplitSeq(strings.TrimRight(string(data), "\r\n"), "\r") {
+				r.readLine(line)
+			}
 		}
 		if atEnd {
 			return nil
-		}
-	}
-}
-
-func (r *reader) readBatch(lines string) {
-	for line := range strings.Lines(lines) {
-		for line != "" && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
-			line = line[:len(line)-1]
-		}
-		// Servers escape a CR in a field, so a bare one ends a line too.
-		for line := range strings.SplitSeq(line, "\r") {
-			r.readLine(line)
 		}
 	}
 }

@@ -61,12 +61,7 @@ func isoLayout(s string) string {
 
 // parseEpoch tells seconds from milliseconds, microseconds and nanoseconds by their size.
 func parseEpoch(s string) time.Time {
-	whole, _, _ := strings.Cut(s, ".")
-	n, _ := strconv.Atoi(whole) // much faster than ParseFloat
-	epoch := float64(n)
-	if n < 10 || n == math.MaxInt { // an exponent, as in older console logs, or too large
-		epoch, _ = strconv.ParseFloat(s, 64)
-	}
+	epoch, _ := strconv.ParseFloat(s, 64) // what is no number gives 0
 	if !(epoch > 0 && epoch < 1e20) {
 		return time.Time{}
 	}
@@ -74,32 +69,6 @@ func parseEpoch(s string) time.Time {
 		epoch /= 1000
 	}
 	return time.Unix(int64(epoch), 0)
-}
-
-// A dayCache remembers when the day of the last Apache time stamp began.
-// Parsing each stamp whole would take a tenth of a replay's time.
-type dayCache struct {
-	date, zone string
-	midnight   time.Time
-}
-
-func (c *dayCache) parse(s string) time.Time {
-	const clockStart, clockEnd = len("02/Jan/2006:"), len("02/Jan/2006:15:04:05")
-	if len(s) != len(apacheLayout) || !hasShape(s[clockStart:], "00:00:00") {
-		return parseTime(s)
-	}
-	number := func(i int) time.Duration {
-		return time.Duration(s[clockStart+i]-'0')*10 + time.Duration(s[clockStart+i+1]-'0')
-	}
-	clock := number(0)*time.Hour + number(3)*time.Minute + number(6)*time.Second
-	if date, zone := s[:clockStart], s[clockEnd:]; date != c.date || zone != c.zone {
-		t := parseTime(s)
-		if t.IsZero() {
-			return t
-		}
-		*c = dayCache{date, zone, t.Add(-clock)}
-	}
-	return c.midnight.Add(clock)
 }
 
 // parseDuration reads a number of units, or a text with a unit of its own, such as "12ms".

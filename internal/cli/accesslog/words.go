@@ -99,13 +99,8 @@ func cutBracketed(s string) (text, rest string, ok bool) {
 
 // cutWord skips spaces, and cuts s at the next one.
 func cutWord(s string) (word, rest string) {
-	for s != "" && s[0] == ' ' {
-		s = s[1:]
-	}
-	if i := strings.IndexByte(s, ' '); i >= 0 {
-		return s[:i], s[i+1:]
-	}
-	return s, ""
+	word, rest, _ = strings.Cut(strings.TrimLeft(s, " "), " ")
+	return word, rest
 }
 
 // hasShape reports whether s starts like shape, in which 0 stands for any digit.

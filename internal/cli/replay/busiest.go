@@ -1,11 +1,11 @@
 package replay
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
-	"hash/maphash"
 	"net/netip"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
@@ -25,6 +25,10 @@ func senderOf(addr netip.Addr) sender {
 	return sender(binary.BigEndian.Uint64(whole[:8]))
 }
 
+func (s sender) hash() uint64 {
+	return xxhash.Sum64(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(s)))
+}
+
 func (s sender) String() string {
 	var whole [16]byte
 	binary.BigEndian.PutUint64(whole[:], uint64(s))
@@ -35,10 +39,7 @@ func (s sender) String() string {
 }
 
 // A sighting is the first request that an addressTable counted for a sender.
-type sighting struct {
-	category          crawler.Category
-	name, header, uri snippet
-}
+type sighting struct{ client, header, uri string }
 
 type addressTable struct{ topTable[sender, sighting] }
 
@@ -46,11 +47,8 @@ func (t *addressTable) record(c *crawler.Client, req *accesslog.Request, cost Co
 	if !req.Addr.IsValid() {
 		return
 	}
-	if first, blank := t.add(senderOf(req.Addr), cost); blank {
-		first.category = c.Category
-		first.name.set(c.Name)
-		first.header.set(req.UserAgent)
-		first.uri.set(req.URI)
+	if first := t.add(senderOf(req.Addr), cost); first != nil {
+		*first = sighting{snippet(cmp.Or(c.Name, c.Category.String())), snippet(req.UserAgent), snippet(req.URI)}
 	}
 }
 
@@ -60,40 +58,25 @@ func (t *addressTable) summary() Ranking[Address] {
 		first := &e.detail
 		out.Rows = append(out.Rows, Address{
 			Address: e.key.String(), Cost: e.Cost, Approximate: e.slack > 0,
-			Client: cmp.Or(printable(string(first.name)), first.category.String()),
-			Header: excerpt(string(first.header)), Path: pathExcerpt(string(first.uri)),
+			Client: printable(first.client), Header: excerpt(first.header), Path: pathExcerpt(first.uri),
 		})
 	}
 	return out
 }
 
 // A urlTable goes by a hash, so that it keeps only the start of a long URL.
-type urlTable struct{ topTable[uint64, urlDetail] }
+type urlTable struct{ topTable[uint64, string] }
 
-type urlDetail struct {
-	text snippet
-
-	// The * group's verdict is kept once it is known, since most requests are for a few URLs.
-	hasStar  bool
-	starLine *UnboundLine // nil if the group allows the URL
-}
-
-var seed = maphash.MakeSeed()
-
-// record returns nil for a URL that has no detail yet.
-func (t *urlTable) record(uri string, cost Cost) *urlDetail {
-	url, blank := t.add(maphash.String(seed, uri), cost)
-	if blank {
-		url.text.set(uri)
-		url.hasStar, url.starLine = false, nil
+func (t *urlTable) record(uri string, cost Cost) {
+	if text := t.add(xxhash.Sum64String(uri), cost); text != nil {
+		*text = snippet(uri)
 	}
-	return url
 }
 
 func (t *urlTable) summary() Ranking[URL] {
 	out := Ranking[URL]{Rows: []URL{}, Approximate: t.slack > 0, MaxMissed: t.slack}
-	for _, e := range t.busiest(func(a, b *topEntry[uint64, urlDetail]) int { return bytes.Compare(a.detail.text, b.detail.text) }) {
-		out.Rows = append(out.Rows, URL{Path: pathExcerpt(string(e.detail.text)), Cost: e.Cost, Approximate: e.slack > 0})
+	for _, e := range t.busiest(func(a, b *topEntry[uint64, string]) int { return cmp.Compare(a.detail, b.detail) }) {
+		out.Rows = append(out.Rows, URL{Path: pathExcerpt(e.detail), Cost: e.Cost, Approximate: e.slack > 0})
 	}
 	return out
 }

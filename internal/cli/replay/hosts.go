@@ -38,12 +38,8 @@ func (f *hostFilter) admit(req *accesslog.Request) bool {
 		f.unnamed++
 		return true
 	}
-	host, tally := logged, f.seen[logged] // most are logged in the standard form
-	if tally == nil {
-		host = hostName(logged)
-		tally = f.seen[host]
-	}
-	if tally != nil {
+	host := hostName(logged)
+	if tally := f.seen[host]; tally != nil {
 		tally.requests++
 	} else if len(f.seen) < maxHosts && len(host) <= maxHostName {
 		f.seen[strings.Clone(host)] = &hostTally{requests: 1}

@@ -12,6 +12,8 @@ const (
 	maxIdentitySize = 512 // bytes of header
 )
 
+var seed = maphash.MakeSeed()
+
 // identify remembers the policy's answers, and forgets them all when there are
 // too many. A log repeats few headers, and reading one costs as much as parsing
 // its line. The key is a hash of 64 bits with a random seed, so none will collide.

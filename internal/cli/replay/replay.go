@@ -76,7 +76,7 @@ func New(site *gate.Site, opts Options) *Replay {
 		hosts:      newHostFilter(opts.Host),
 		clients:    newClientTable(),
 		lines:      newLineTable(),
-		unbound:    unboundTable{lines: map[int]*UnboundLine{}},
+		unbound:    newUnboundTable(),
 		timeline:   newTimeline(),
 		categories: make([]Counts, len(crawler.Categories())),
 	}
@@ -120,13 +120,13 @@ func (r *Replay) judge(req *accesslog.Request) {
 
 	r.categories[client.Category].add(one)
 	r.addresses.record(client, req, one.Cost)
-	url := r.urls.record(req.URI, one.Cost)
+	r.urls.record(req.URI, one.Cost)
 	r.noteGaps(req, one)
 
 	bound := r.binds(d)
 	if !bound {
-		if line := r.starLine(&facts, url); line != nil {
-			r.unbound.record(client, req, line, one.Cost)
+		if star, ok := r.site.StarVerdict(facts); ok && !star.Allowed {
+			r.unbound.record(client, req, star.Rule, one.Cost)
 		}
 	}
 	kind := client.Kind()
@@ -141,21 +141,6 @@ func (r *Replay) judge(req *accesslog.Request) {
 	default:
 		period.People++
 	}
-}
-
-// starLine returns the tally of the rule by which the * group disallows a URL, or nil.
-// It keeps the answer in url, if that is not nil.
-func (r *Replay) starLine(facts *gate.Facts, url *urlDetail) (line *UnboundLine) {
-	if url != nil && url.hasStar {
-		return url.starLine
-	}
-	if star, ok := r.site.StarVerdict(*facts); ok && !star.Allowed {
-		line = r.unbound.line(star.Rule)
-	}
-	if url != nil {
-		url.hasStar, url.starLine = true, line
-	}
-	return line
 }
 
 func isRobot(k crawler.Kind) bool { return k == crawler.Crawler || k == crawler.Fetcher }

@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 const (
@@ -27,37 +28,34 @@ type topEntry[K comparable, Detail any] struct {
 	key K
 	Cost
 	slack     int64
-	described bool // its detail is its own
+	described bool
 	detail    Detail
 }
 
 func (e *topEntry[K, Detail]) most() int64 { return e.Requests + e.slack }
 
-// add counts a request, and returns its key's Detail. If blank is true, the caller
-// must fill that in: it still holds a forgotten key's, whose buffers can be used again.
+// add counts a request. It returns the key's Detail if the caller must now fill that in.
 // Once the table has overflowed, most keys come only once, so a key gets no
 // Detail, and is not listed, until its second request.
-func (t *topTable[K, Detail]) add(key K, cost Cost) (detail *Detail, blank bool) {
-	if i, ok := t.index[key]; ok {
-		e := &t.entries[i]
-		e.add(cost)
-		blank, e.described = !e.described, true
-		return &e.detail, blank
+func (t *topTable[K, Detail]) add(key K, cost Cost) *Detail {
+	i, known := t.index[key]
+	if !known {
+		if t.index == nil {
+			t.index = map[K]int32{}
+		}
+		if len(t.entries) == topSize {
+			t.forgetHalf()
+		}
+		i = int32(len(t.entries))
+		t.index[key], t.entries = i, append(t.entries, topEntry[K, Detail]{key: key, slack: t.slack})
 	}
-	if t.index == nil {
-		t.index = map[K]int32{}
+	e := &t.entries[i]
+	e.add(cost)
+	if e.described || !known && t.slack > 0 {
+		return nil
 	}
-	if len(t.entries) == topSize {
-		t.forgetHalf()
-	}
-	n := len(t.entries)
-	t.index[key], t.entries = int32(n), slices.Grow(t.entries, 1)[:n+1]
-	e := &t.entries[n]
-	e.key, e.Cost, e.slack, e.described = key, cost, t.slack, t.slack == 0
-	if !e.described {
-		return nil, false
-	}
-	return &e.detail, true
+	e.described = true
+	return &e.detail
 }
 
 func (t *topTable[K, Detail]) forgetHalf() {
@@ -69,15 +67,10 @@ func (t *topTable[K, Detail]) forgetHalf() {
 	t.slack = counts[len(counts)/2]
 
 	clear(t.index)
-	kept := 0
+	t.entries = slices.DeleteFunc(t.entries, func(e topEntry[K, Detail]) bool { return e.most() <= t.slack })
 	for i := range t.entries {
-		if t.entries[i].most() > t.slack {
-			t.entries[kept], t.entries[i] = t.entries[i], t.entries[kept]
-			t.index[t.entries[kept].key] = int32(kept)
-			kept++
-		}
+		t.index[t.entries[i].key] = int32(i)
 	}
-	t.entries = t.entries[:kept]
 }
 
 // busiest returns the topRows entries with the most requests. Ties go by bytes, and then by compare.
@@ -97,7 +90,5 @@ func (t *topTable[K, Detail]) busiest(compare func(a, b *topEntry[K, Detail]) in
 	return list[:min(len(list), topRows)]
 }
 
-// A snippet is the start of a text from a log: one byte more than an excerpt shows.
-type snippet []byte
-
-func (s *snippet) set(text string) { *s = append((*s)[:0], text[:min(len(text), maxExcerpt+1)]...) }
+// snippet copies the start of a text from a log: one byte more than an excerpt shows.
+func snippet(text string) string { return strings.Clone(text[:min(len(text), maxExcerpt+1)]) }

@@ -2,9 +2,9 @@ package replay
 
 import (
 	"cmp"
-	"hash/maphash"
-	"math"
 	"slices"
+
+	"github.com/axiomhq/hyperloglog"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
@@ -20,28 +20,27 @@ type unboundTable struct {
 	total     Cost
 	people    int64
 	addresses addressTable
-	distinct  distinctCounter
+	distinct  *hyperloglog.Sketch
 	lines     map[int]*UnboundLine // the file bounds them
 }
 
-func (t *unboundTable) record(c *crawler.Client, req *accesslog.Request, line *UnboundLine, cost Cost) {
+func newUnboundTable() unboundTable {
+	return unboundTable{distinct: hyperloglog.New16NoSparse(), lines: map[int]*UnboundLine{}}
+}
+
+func (t *unboundTable) record(c *crawler.Client, req *accesslog.Request, rule matcher.Rule, cost Cost) {
 	t.total.add(cost)
 	if c.Kind() == crawler.Person {
 		t.people++
 	}
 	t.addresses.record(c, req, cost)
 	if req.Addr.IsValid() {
-		t.distinct.add(maphash.Comparable(seed, senderOf(req.Addr)))
+		t.distinct.InsertHash(senderOf(req.Addr).hash())
 	}
-	line.add(cost)
-}
-
-// line returns the tally of a rule, which the caller must then record a request in.
-func (t *unboundTable) line(rule matcher.Rule) *UnboundLine {
 	if t.lines[rule.Line] == nil {
 		t.lines[rule.Line] = &UnboundLine{Line: rule.Line, Rule: excerpt(rule.String())}
 	}
-	return t.lines[rule.Line]
+	t.lines[rule.Line].add(cost)
 }
 
 func (t *unboundTable) summary() Unbound {
@@ -50,7 +49,7 @@ func (t *unboundTable) summary() Unbound {
 		Distinct: int64(len(t.addresses.entries)), Addresses: t.addresses.summary(), Lines: []UnboundLine{},
 	}
 	if out.Addresses.Approximate {
-		out.Distinct = min(max(t.distinct.estimate(), topSize+1), t.total.Requests)
+		out.Distinct = min(max(int64(t.distinct.Estimate()), topSize+1), t.total.Requests)
 	}
 	for _, line := range t.lines {
 		out.Lines = append(out.Lines, *line)
@@ -59,26 +58,4 @@ func (t *unboundTable) summary() Unbound {
 		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Line, b.Line))
 	})
 	return out
-}
-
-// distinctBits take 1 MiB, and count up to 50 million within 1%.
-const distinctBits = 1 << 23
-
-// A distinctCounter estimates how many different hashes it was given, by linear
-// counting: each sets one bit, and the share of bits still clear gives the number.
-type distinctCounter struct {
-	bits [distinctBits / 8]byte
-	set  int
-}
-
-func (c *distinctCounter) add(hash uint64) {
-	if i, bit := hash%distinctBits/8, byte(1)<<(hash%8); c.bits[i]&bit == 0 {
-		c.bits[i] |= bit
-		c.set++
-	}
-}
-
-func (c *distinctCounter) estimate() int64 {
-	clearBits := max(distinctBits-c.set, 1)
-	return int64(math.Round(distinctBits * math.Log(distinctBits/float64(clearBits))))
 }
