@@ -10,11 +10,7 @@ import (
 	"sync"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/zstd"
 )
-
-// maxZstdWindow is the most that HTTP allows (RFC 9659).
-const maxZstdWindow = 8 << 20
 
 // A Coding is a content coding in lower case, or a list of several.
 type Coding string
@@ -52,8 +48,8 @@ func (c Coding) HasLargeWindow() bool { return c == "br" || c == "zstd" }
 
 // Decode copies src to dst, decoded. The coding must be Known.
 //
-// A gzip or deflate stream may lack its trailer, as browsers allow. So src must
-// end in io.EOF only if the HTTP body is complete; Decode returns any other error.
+// Stray bytes may follow the end of any stream, and a gzip or deflate stream may lack its trailer.
+// So src must end in io.EOF only if the HTTP body is complete; Decode returns any other error.
 func (c Coding) Decode(dst io.Writer, src io.Reader) error {
 	s := sources.Get().(*source)
 	s.body = body{from: src}
@@ -118,24 +114,9 @@ func unbrotli(dst io.Writer, src *source) error {
 		return err
 	}
 	_, err := io.CopyBuffer(dst, &d.reader, d.buf[:])
-	return err
-}
-
-var zstdDecoders = sync.Pool{New: func() any {
-	// With a concurrency of 1 a decoder has no goroutine, and needs no Close.
-	d, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-	if err != nil {
-		panic(err) // the options are constants
+	// The library says this only after a whole stream, and does not export the error.
+	if err != nil && err.Error() == "brotli: excessive input" {
+		return nil
 	}
-	return d
-}}
-
-func unzstd(dst io.Writer, src *source) error {
-	d := zstdDecoders.Get().(*zstd.Decoder)
-	defer zstdDecoders.Put(d)
-	if err := d.Reset(src); err != nil {
-		return err
-	}
-	_, err := d.WriteTo(dst)
 	return err
 }

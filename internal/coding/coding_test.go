@@ -158,3 +158,28 @@ func TestCompressorsPastTheBoundHoldLittleAndStillCompress(t *testing.T) {
 		t.Errorf("%d compressors still count as in use", n)
 	}
 }
+
+func TestStrayBytesAfterTheEndAreForgiven(t *testing.T) {
+	for _, f := range formats {
+		for _, text := range []string{"a", strings.Repeat("a", 300_000), prose(300_000)} {
+			for _, stray := range []string{"\n", "\r\n", "<br />\n<b>Warning</b>: headers already sent in index.php"} {
+				body := append(f.encode(t, text, flusher.Close), stray...)
+				wantDecoded(t, f.coding, bytes.NewReader(body), text)
+				wantDecoded(t, f.coding, iotest.OneByteReader(bytes.NewReader(body)), text)
+			}
+		}
+	}
+}
+
+func TestEveryZstdFrameIsReadAndNoneMayBeCutShort(t *testing.T) {
+	const skippable = "\x50\x2a\x4d\x18\x02\x00\x00\x00xx"
+	frame := string(formats[1].encode(t, prose(200), flusher.Close))
+	wantDecoded(t, "zstd", strings.NewReader(frame+skippable+frame+"\n"), prose(200)+prose(200))
+	for length := 4; length < len(frame); length++ {
+		for _, body := range []string{frame[:length], frame + frame[:length]} {
+			if Coding("zstd").Decode(io.Discard, strings.NewReader(body)) == nil {
+				t.Errorf("%d bytes of a frame of %d pass for a whole one", length, len(frame))
+			}
+		}
+	}
+}
