@@ -1,6 +1,8 @@
 package caddymodule
 
 import (
+	"context"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -28,8 +30,20 @@ func TestAPersonCostsOnlyThePlaceholders(t *testing.T) {
 	with := testing.AllocsPerRun(100, func() {
 		expect.NoError(t, h.ServeHTTP(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server), next))
 	})
-	// The two are the exchange and the function that reads placeholders from it.
-	if with > without+2 || exchangeOf(passed.Context()).decision != plainDecision {
+	// The three are this package's exchange, the edge's, and the function that reads placeholders.
+	if with > without+3 || !exchangeOf(passed.Context()).decision.IsPlain() {
 		t.Errorf("%v allocations with the handler, %v without", with, without)
+	}
+}
+
+// A Caddyfile gives each port a server, but JSON can give one server several.
+func TestEachListenerOfAServerHasItsOwnHosts(t *testing.T) {
+	server := &caddyhttp.Server{Listen: []string{":8080", "127.0.0.1:8081", ":8082"}}
+	for port, want := range map[int]string{8080: ":8080", 8081: "127.0.0.1:8081", 8082: ":8082"} {
+		ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, &net.TCPAddr{Port: port})
+		x := &exchange{server: server, r: httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil)}
+		if got := x.hostKey().Server; got != want {
+			t.Errorf("port %d belongs to %q, want %q", port, got, want)
+		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/htmlfilter"
+	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
@@ -76,7 +78,7 @@ func (c *collector) register(registry *prometheus.Registry) error {
 }
 
 func (c *collector) count(d *gate.Decision, observing bool) {
-	if d == plainDecision {
+	if d.IsPlain() {
 		c.people.Inc()
 		return
 	}
@@ -101,6 +103,22 @@ func (c *collector) count(d *gate.Decision, observing bool) {
 	}
 	if outcome := d.Verification(); outcome != "" {
 		c.verifications.WithLabelValues(client, outcome).Inc()
+	}
+}
+
+// hooks count the events that no decision shows.
+func (c *collector) hooks() edge.Hooks {
+	return edge.Hooks{
+		Hooks: gate.Hooks{
+			Fetched: func(result source.Result) { c.fetches.WithLabelValues(result.String()).Inc() },
+			Limited: func(limit gate.Limit) { c.limits.WithLabelValues(limit.String()).Inc() },
+		},
+		Stripped: func(r htmlfilter.Region) {
+			if c.regions.Inc(); r.Unclosed {
+				c.unclosed.Inc()
+			}
+		},
+		Unfiltered: func(reason string) { c.unfiltered.WithLabelValues(reason).Inc() },
 	}
 }
 

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
 
+	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
@@ -22,14 +22,10 @@ func init() { caddy.RegisterModule(Handler{}) }
 
 // A site is a provisioned Handler.
 type site struct {
-	*gate.Site
-	policy          *policy.Policy
-	config          *loadedConfig
-	useErrorHandler bool
-	page            challenge.Page
-
-	pooled          []func() error // releases what was taken from the pool
-	warnedOfCaching sync.Once
+	*edge.Site
+	policy *policy.Policy
+	config *loadedConfig
+	pooled []func() error // releases what was taken from the pool
 }
 
 // CaddyModule returns the Caddy module information.
@@ -47,21 +43,22 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
-	s := &site{policy: p, config: configOf(ctx), useErrorHandler: h.UseErrorHandler}
+	s := &site{policy: p, config: configOf(ctx)}
 	h.site = s
 	s.config.startLogging(ctx)
 	engine, err := acquire[pooledEngine](s, engineKey{}, newEngine)
 	if err != nil {
 		return err
 	}
-	opts := gate.Options{
+	opts := edge.Options{UseErrorHandler: h.UseErrorHandler, PageLog: s.config.pageLog}
+	opts.Options = gate.Options{
 		Policy: p, Local: h.local(), Refresh: time.Duration(h.Refresh), Loaded: s.config.at, CacheSize: h.CacheSize, Log: s.config.log,
 	}
 	if h.Verify != nil {
 		opts.Resolver, opts.Direct = h.Verify.Resolver, h.Verify.Direct
 	}
 	if c := h.Challenge; c != nil {
-		s.page = challenge.Page{Message: c.Message, Button: c.Button}
+		opts.Page = challenge.Page{Message: c.Message, Button: c.Button}
 		if opts.Secret = caddy.NewReplacer().ReplaceKnown(c.Secret, ""); opts.Secret == "" && c.Secret != "" {
 			return fmt.Errorf("challenge: the secret %s is empty; set it where Caddy runs", c.Secret)
 		}
@@ -77,6 +74,8 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if s.Site, err = engine.NewSite(opts); err != nil {
 		return err
 	}
+	server, _ := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
+	noteArrivals(server)
 	h.warnOfIdleOptions()
 	return nil
 }

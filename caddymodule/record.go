@@ -15,34 +15,37 @@ import (
 // exchangeVar is the request variable that holds the exchange, once a handler has decided.
 const exchangeVar = "robots.record"
 
-// plainDecision serves most people's requests, which spares them a copy on the heap.
-var plainDecision = new(gate.Decision)
-
 func exchangeOf(ctx context.Context) *exchange {
 	x, _ := caddyhttp.GetVar(ctx, exchangeVar).(*exchange)
 	return x
 }
 
-// passUnlogged is record for a request that this module made, which no log or metric counts.
-func (x *exchange) passUnlogged() {
-	x.announce()
-	caddyhttp.SetVar(x.r.Context(), caddyhttp.LogSkipVar, true)
+// Overlook implements edge.Server.
+func (x *exchange) Overlook() {
+	ctx := x.r.Context()
+	x.announce(new(gate.Decision))
+	caddyhttp.SetVar(ctx, caddyhttp.LogSkipVar, true)
+	if gate.OwnFetchOf(ctx) != nil {
+		// This makes reverse_proxy pass on the scheme and the host that we gave.
+		caddyhttp.SetVar(ctx, caddyhttp.TrustedProxyVarKey, true)
+	}
 }
 
 // announce shows the decision to later handlers, matchers and placeholders.
-func (x *exchange) announce() {
+func (x *exchange) announce(d *gate.Decision) {
 	ctx := x.r.Context()
+	x.decision = d
 	caddyhttp.SetVar(ctx, exchangeVar, x)
 	ctx.Value(caddy.ReplacerCtxKey).(*caddy.Replacer).Map(x.placeholder)
 }
 
-// record announces the decision, and hands it to the access log and the metrics.
-func (x *exchange) record() {
-	x.announce()
+// Record implements edge.Server. It announces the decision, and hands it to the access log and the metrics.
+func (x *exchange) Record(d *gate.Decision) {
+	x.announce(d)
 	if x.server.Logs != nil {
 		x.r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields).Add(zap.Object("robots", x))
 	}
-	metrics.count(x.decision, x.site.policy.Observe)
+	metrics.count(d, x.site.policy.Observe)
 }
 
 // placeholder is a caddy.ReplacerFunc.
@@ -67,8 +70,8 @@ func (x *exchange) placeholder(key string) (any, bool) {
 	case "verification":
 		return d.Verification(), true
 	case "disallowed":
-		if verdict, known := x.site.StarVerdict(x.facts()); known {
-			return !verdict.Allowed, true
+		if disallowed, known := x.site.Disallows(x.Facts()); known {
+			return disallowed, true
 		}
 		return "", true
 	}
@@ -81,8 +84,8 @@ func (x *exchange) MarshalLogObject(enc zapcore.ObjectEncoder) error {
 	if x.site.policy.Observe {
 		enc.AddBool("observed", true)
 	}
-	if verdict, known := x.site.StarVerdict(x.facts()); known {
-		enc.AddBool("disallowed", !verdict.Allowed)
+	if disallowed, known := x.site.Disallows(x.Facts()); known {
+		enc.AddBool("disallowed", disallowed)
 	}
 	return err
 }

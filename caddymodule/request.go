@@ -15,18 +15,19 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/network"
 )
 
-// An exchange is one request on its way through a handler. It is the gate's
+// An exchange is one request on its way through a handler. It is the edge's
 // view of the server, and the source of the placeholders and the access log's fields.
 type exchange struct {
 	site     *site
 	r        *http.Request
 	server   *caddyhttp.Server
 	uri      string
+	arrival  arrival
 	decision *gate.Decision
 }
 
-// facts returns what the gate is told of the request.
-func (x *exchange) facts() gate.Facts {
+// Facts implements edge.Server.
+func (x *exchange) Facts() gate.Facts {
 	r := x.r
 	text, _ := caddyhttp.GetVar(r.Context(), caddyhttp.ClientIPVarKey).(string)
 	addr, _ := netip.ParseAddr(text)
@@ -41,16 +42,13 @@ func (x *exchange) authority() string {
 	if hosts := x.r.Header["X-Forwarded-Host"]; len(hosts) > 0 && x.isFromTrustedProxy() {
 		return hosts[len(hosts)-1] // of several, reverse_proxy passes on the last
 	}
-	return x.r.Host
+	return x.arrival.host
 }
 
 // hostKey says whose robots.txt binds the request.
 func (x *exchange) hostKey() source.Key {
 	r := x.r
-	key := source.Key{Host: source.CanonicalHost(r.Host), HTTPS: r.TLS != nil}
-	if listen := x.server.Listen; len(listen) > 0 {
-		key.Server = listen[0] // unlike the server's name, it is the same after a reload
-	}
+	key := source.Key{Server: x.listener(), Host: source.CanonicalHost(x.arrival.host), HTTPS: r.TLS != nil}
 	if !x.isFromTrustedProxy() {
 		return key
 	}
@@ -64,6 +62,25 @@ func (x *exchange) hostKey() source.Key {
 	return key
 }
 
+// listener returns the address that the request came to, as the configuration has it.
+// Unlike the server's name, that is the same after a reload.
+func (x *exchange) listener() string {
+	listen := x.server.Listen
+	if len(listen) == 0 {
+		return ""
+	}
+	if len(listen) > 1 && x.localAddr() != nil {
+		_, port, _ := net.SplitHostPort(x.localAddr().String())
+		return listen[max(0, slices.IndexFunc(listen, func(l string) bool { return strings.HasSuffix(l, ":"+port) }))]
+	}
+	return listen[0]
+}
+
+func (x *exchange) localAddr() net.Addr {
+	addr, _ := x.r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	return addr
+}
+
 func (x *exchange) isFromTrustedProxy() bool {
 	trusted, _ := caddyhttp.GetVar(x.r.Context(), caddyhttp.TrustedProxyVarKey).(bool)
 	return trusted
@@ -73,11 +90,10 @@ func (x *exchange) isFromTrustedProxy() bool {
 // not the next handler, since any route may be the one that serves it.
 func (x *exchange) Origin(key source.Key) source.Origin {
 	traits := x.site.config.traitsOf(x.server)
-	origin := source.Origin{Handler: x.server, Key: key, Names: traits.hasSite}
-	if traits.checks != "" {
-		origin.Health = traits
+	origin := source.Origin{
+		Handler: x.server, Key: key, LocalAddr: x.localAddr(), PeerAddr: x.r.RemoteAddr,
+		Names: traits.hasSite, HealthChecks: traits.healthChecks(key.Host),
 	}
-	origin.LocalAddr, _ = x.r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	if x.r.TLS != nil {
 		state := *x.r.TLS
 		state.PeerCertificates, state.VerifiedChains = nil, nil // the fetch is nobody's
@@ -96,6 +112,25 @@ func (x *exchange) Names(key source.Key) bool {
 func (x *exchange) Peer() gate.Peer {
 	remote, _ := netip.ParseAddrPort(x.r.RemoteAddr)
 	return gate.Peer{Addr: network.Plain(remote.Addr()), Trusted: x.isFromTrustedProxy(), Strict: x.server.TrustedProxiesStrict > 0}
+}
+
+// Resend implements edge.Server.
+func (x *exchange) Resend(w http.ResponseWriter, change func(*http.Request) *http.Request) {
+	original := x.r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	r := *x.r
+	r.RequestURI, r.URL, r.RemoteAddr = original.RequestURI, new(*original.URL), original.RemoteAddr
+	r.Host, r.Header = x.arrival.host, x.arrival.header.Clone()
+	x.server.ServeHTTP(w, change(&r))
+}
+
+// Error implements edge.Server. It is not caddyhttp.Error, whose ID and stack trace cost more than a refusal.
+func (*exchange) Error(status int, cause error) error {
+	return caddyhttp.HandlerError{StatusCode: status, Err: cause}
+}
+
+// StatusOf implements edge.Server.
+func (*exchange) StatusOf(err error) int {
+	return caddyhttp.Error(http.StatusInternalServerError, err).StatusCode
 }
 
 // clientURI returns the path and query that the client sent, before any rewrite.

@@ -13,12 +13,12 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 )
 
-// serverTraits are what the gate needs to know of a running server's routes. They are its source.Health.
+// serverTraits are what the gate needs to know of a running server's routes.
 type serverTraits struct {
-	sites    []siteRoute
-	catchAll proxySet        // the proxies of the routes that name no host
-	named    map[string]bool // the hosts that the sites name
-	checks   string          // describes all the proxies, if any has passive health checks
+	sites     []siteRoute
+	catchAll  proxySet        // the proxies of the routes that name no host
+	named     map[string]bool // the hosts that the sites name
+	hasChecks bool            // some proxy has passive health checks
 }
 
 // A siteRoute is a route that matches by host, as a site block's does.
@@ -39,10 +39,10 @@ func (c *loadedConfig) traitsOf(server *caddyhttp.Server) *serverTraits {
 
 func readTraits(server *caddyhttp.Server) *serverTraits {
 	t := &serverTraits{named: make(map[string]bool)}
-	var all proxySet
 	for _, route := range server.Routes {
 		proxies, hosts := proxiesIn(server, caddyhttp.RouteList{route}, nil), hostsOf(route)
-		if all = append(all, proxies...); hosts == nil {
+		t.hasChecks = t.hasChecks || slices.ContainsFunc(proxies, countsFailures)
+		if hosts == nil {
 			t.catchAll = append(t.catchAll, proxies...)
 		}
 		for _, m := range slices.Concat(route.MatcherSets...) {
@@ -54,19 +54,7 @@ func readTraits(server *caddyhttp.Server) *serverTraits {
 			t.named[source.CanonicalHost(host)] = true
 		}
 	}
-	if slices.ContainsFunc(all, countsFailures) {
-		t.checks = all.id()
-	}
 	return t
-}
-
-// id differs when the proxies' upstreams or health checks do.
-func (proxies proxySet) id() string {
-	var text []byte
-	for _, proxy := range proxies {
-		text = fmt.Appendln(text, proxy.Upstreams, countsFailures(proxy))
-	}
-	return source.Digest(text)
 }
 
 // proxiesIn returns the proxies in some routes. invoking lists the named routes that led to them.
@@ -107,24 +95,22 @@ func (t *serverTraits) siteOf(host string) *siteRoute {
 
 func (t *serverTraits) hasSite(host string) bool { return t.siteOf(host) != nil }
 
-// ID implements source.Health.
-func (t *serverTraits) ID() string { return t.checks }
-
-// Behind implements source.Health.
-func (t *serverTraits) Behind(host string) source.Proxies {
+// healthChecks names the proxies that serve a host, if they all have passive health checks.
+// The name changes when the proxies do, and hosts that have the same ones share it.
+func (t *serverTraits) healthChecks(host string) string {
+	if !t.hasChecks {
+		return ""
+	}
 	proxies := t.catchAll
 	if site := t.siteOf(host); site != nil && len(site.proxies) > 0 {
 		proxies = site.proxies
 	}
-	behind := source.Proxies{ID: proxies.id(), Checked: len(proxies) > 0}
+	var name string
 	for _, proxy := range proxies {
 		if !countsFailures(proxy) {
-			behind.Checked = false
-			continue
+			return "" // /robots.txt may have a proxy of its own
 		}
-		for _, upstream := range proxy.Upstreams {
-			behind.Failures += upstream.Fails()
-		}
+		name += fmt.Sprintln(proxy.Upstreams)
 	}
-	return behind
+	return name
 }

@@ -6,8 +6,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
 
@@ -17,16 +16,13 @@ var pool = caddy.NewUsagePool()
 type engineKey struct{}
 
 // A pooledEngine is the state that all sites share, and that survives reloads.
-type pooledEngine struct{ *gate.Engine }
+type pooledEngine struct{ *edge.Engine }
 
 // running is the Engine in the pool, or nil, for the status route and the gauges.
-var running atomic.Pointer[gate.Engine]
+var running atomic.Pointer[edge.Engine]
 
 func newEngine() (caddy.Destructor, error) {
-	e := gate.NewEngine(time.Now, gate.Hooks{
-		Fetched: func(result source.Result) { metrics.fetches.WithLabelValues(result.String()).Inc() },
-		Limited: func(limit gate.Limit) { metrics.limits.WithLabelValues(limit.String()).Inc() },
-	})
+	e := edge.NewEngine(time.Now, metrics.hooks())
 	running.Store(e)
 	return pooledEngine{e}, nil
 }

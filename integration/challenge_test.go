@@ -266,3 +266,14 @@ func TestExampleShowsTheChallenge(t *testing.T) {
 	v.press("/private/").is(303)
 	v.open("/private/").is(200).has("<H1>Members")
 }
+
+func TestEarlierHandlersActOnceOnAPressThatIsAnsweredInPlace(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	const earlier = "@get method GET\nrequest_header +X-Hop 1\nrequest_header @get +X-Get 1\nrequest_header Host legacy.internal\nrobots {"
+	c := start(t, strings.NewReplacer("robots {", earlier, ":PORT", "site.test:PORT").Replace(proxySite(ownRules, o)))
+	c.visitor("Host", "site.test").withoutCookies().press("/private/a").equals(page)
+	if r := o.requests("/private/a")[0]; len(r.Header["X-Hop"]) != 1 || len(r.Header["X-Get"]) != 1 || r.Host != "legacy.internal" {
+		t.Errorf("the origin got %s with %v", r.Host, r.Header)
+	}
+}

@@ -244,3 +244,13 @@ func TestBrokenPagesAreNeverFinished(t *testing.T) {
 	}
 	c.get(gooru, "/").equals(stripped)
 }
+
+func TestAStrayNewlineAfterACompressedPageIsForgiven(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	c := front(t, "", o)
+	for _, coding := range []string{"gzip", "br", "zstd"} {
+		o.handle("/"+coding, serve(compress(t, coding, page)+"\n", "Content-Type", "text/html", "Content-Encoding", coding))
+		c.get(gooru, "/"+coding).equals(stripped)
+	}
+}

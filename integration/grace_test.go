@@ -2,6 +2,7 @@ package integration
 
 import (
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -110,4 +111,43 @@ func TestANewDelayGetsGrace(t *testing.T) {
 	c.get(gooru, "/robots.txt").is(200)
 	spend(c.endpoint, gooru)
 	c.get(gooru, "/").is(429)
+}
+
+func TestRulesAreBackSoonAfterADeploy(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	c := front(t, "grace 1d\nblock GPTBot", o)
+	c.get(gooru, "/private/").is(403)
+	o.handle("/robots.txt", serve("<html><p>Back soon", "Content-Type", "text/html"))
+	c.get(fooBot, "/robots.txt").is(200).lacks("private")
+	c.get(gooru, "/private/").is(200)
+	c.wantLog(1, `"warn"`, "HTML page")
+
+	o.publish(noPrivate)
+	expect.Eventually(t, "the rules to be back, well before the next refresh", func() bool { return c.get(gooru, "/private/").status == 403 })
+	c.get(fooBot, "/private/").is(200)
+}
+
+func TestACrawlerThatGotAFileServers404HasGrace(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, map[string]string{"site/robots.txt": noPrivate, "site/private/index.html": page})
+	c := setup{dir: dir}.start(t, "http://:PORT {\nroot site\nrobots {\ngrace 1d\nrefresh 1ms\n}\nfile_server\n}")
+	c.get(gooru, "/private/").is(403)
+	expect.NoError(t, os.Remove(dir+"/site/robots.txt"))
+	time.Sleep(5 * time.Millisecond)
+	c.get(fooBot, "/robots.txt").is(404)
+	writeFile(t, dir+"/site/robots.txt", noPrivate)
+	time.Sleep(5 * time.Millisecond)
+	c.get(gooru, "/private/").is(403)
+	c.get(fooBot, "/private/").is(200)
+}
+
+func TestGraceExceptBindsAtOnce(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	c := front(t, "grace 1d", o)
+	c.get(gptBot, "/").is(200)
+	c.reload(proxySite("block GPTBot Gooru-WebSpider\ngrace 1d {\nexcept GPTBot\n}", o))
+	c.get(gptBot, "/").is(403)
+	c.get(gooru, "/").is(200)
 }

@@ -213,3 +213,31 @@ func TestVaryHoldsBackNothingOfAPersonsResponse(t *testing.T) {
 		t.Errorf("Vary is %q", resp.Header.Get("Vary"))
 	}
 }
+
+func TestADownloadWhoseRangeIsDroppedOffersNoRanges(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	c := front(t, "", o)
+	for _, path := range []string{"/export", "/f.qcow2", "/f.bin"} {
+		o.handle(path, func(w http.ResponseWriter, r *http.Request) {
+			http.ServeContent(w, r, "", time.Time{}, strings.NewReader("\x00123456789"))
+		})
+		c.get(browser, path, "Range", "bytes=2-4").is(206)
+	}
+	c.get(gooru, "/export").is(200).with("Accept-Ranges", "")
+	c.get(gooru, "/f.qcow2", "Range", "bytes=2-4").is(200).with("Accept-Ranges", "")
+	c.get(gooru, "/f.bin", "Range", "bytes=2-4").is(206).with("Accept-Ranges", "bytes")
+}
+
+func TestAStrippedPageThatIsMadePublicIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, "")
+	c := start(t, strings.Replace(proxySite("", o), "robots {", "encode\nheader /public >Cache-Control \"public, max-age=60\"\nheader -Server\nrobots {", 1))
+	c.get(gooru, "/").equals(stripped)
+	c.get(browser, "/public").equals(page)
+	if c.loggedSoFar("replaces Cache-Control") != 0 {
+		t.Error("a sound page was warned of")
+	}
+	c.get(gooru, "/public", "Accept-Encoding", "gzip").is(200)
+	c.wantLog(1, "replaces Cache-Control", "stripped pages")
+}

@@ -36,3 +36,41 @@ func TestMistakesFailAtLoad(t *testing.T) {
 		})
 	}
 }
+
+func TestASecondBlockOnOneSiteIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	c := start(t, `http://twice.test:PORT {
+		robots
+		robots {
+			block GPTBot
+		}
+	}
+	http://nested.test:PORT {
+		robots
+		handle /a {
+			robots
+		}
+	}
+	http://apart.test:PORT {
+		robots /a/*
+		robots
+	}`)
+	c.wantLog(1, "second robots block", "twice.test")
+	c.wantLog(1, "second robots block", "nested.test")
+	c.wantLog(0, "second robots block", "apart.test")
+}
+
+func TestAChallengeThatCannotBePressedIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	site := func(host, methods string) string {
+		return "http://" + host + ":PORT {\n@some method " + methods + "\nhandle @some {\nrobots {\nchallenge\n}\n}\n}\n"
+	}
+	c := start(t, site("reads.test", "GET HEAD")+site("posts.test", "GET POST"))
+	c.wantLog(1, "button from working", "reads.test")
+	c.wantLog(0, "button from working", "posts.test")
+}
+
+func TestBlockingAVendorsNameIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	front(t, "block openai", newOrigin(t, "")).wantLog(1, "not all of that vendor's", "GPTBot")
+}

@@ -1,7 +1,9 @@
 package integration
 
 import (
+	"net/http"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -61,4 +63,19 @@ func TestImpostorsCannotSpendAVerifiedBudget(t *testing.T) {
 	spend(c.endpoint, fooBot, from(darkAddr)...)
 	c.get(fooBot, "/", from(darkAddr)...).is(429)
 	spend(c.endpoint, fooBot, from(realAddr)...)
+}
+
+func TestRequestsThatWaitForOurFetchAreNotThrottled(t *testing.T) {
+	t.Parallel()
+	const requests = 6
+	o, release := newOrigin(t, ""), make(chan struct{})
+	o.handle("/robots.txt", func(w http.ResponseWriter, _ *http.Request) { <-release; write(w, "User-agent: *\nCrawl-delay: 0.1\n") })
+	c := front(t, "crawl_delay", o)
+	var crawler sync.WaitGroup
+	for range requests {
+		crawler.Go(func() { c.get(gooru, "/").is(200) })
+		time.Sleep(250 * time.Millisecond) // well over the delay, so that a busy server sees them apart too
+	}
+	close(release)
+	crawler.Wait()
 }

@@ -26,7 +26,7 @@ func clientFeatures(p *policy.Policy, c crawler.Client) []feature {
 	if p.Observe {
 		list = append(list, feature{"observe", observeEffect})
 	}
-	if p.Challenges(c) {
+	if p.Challenges(&policy.Decision{Client: c}) {
 		list = append(list, feature{"challenge", challengeEffect(p.Challenge)})
 	}
 	if !p.CanBind(c) {

@@ -19,7 +19,7 @@ const robotsUsage = "Judge by this robots.txt: a `FILE|URL`, or - for standard i
 type robotsFile struct {
 	name   string
 	origin []byte
-	site   *gate.Site     // judges by it
+	site   *gate.Snapshot // judges by it
 	rules  *matcher.Rules // as published, and so enforced
 	notes  []string
 }

@@ -13,20 +13,20 @@ import (
 // its sender to press the button if that is due.
 func (s *Site) challenge(ctx context.Context, f *Facts, d *Decision) {
 	c := s.policy.Challenge
-	if f.Pressed && s.fixed == nil {
+	if f.Pressed {
 		d.Cause = policy.Pressed
-		s.meet(f, s.engine.now()).presses.Add(1)
+		s.hostOf(f, s.engine.now()).presses.Add(1)
 		return
 	}
 	if !challenge.CanAsk(f.Method, f.URI, f.Header, c.Strict) {
 		return
 	}
 	pub := s.published(ctx, f, crawler.Client{}) // as a person, who never waits for the rules
-	guarded := s.policy.Guard(policy.Request{Client: d.Client, URI: f.URI, Addr: f.Addr, Redirects: pub.redirects}, pub.file.Rules)
+	guarded := s.policy.Guard(pub.request(f, d.Client), pub.file.Rules)
 	if guarded.Cause == policy.Unbound {
 		return
 	}
-	if s.fixed != nil || guarded.Cause == policy.Exempt {
+	if guarded.Cause == policy.Exempt {
 		d.Decision = guarded
 		return
 	}
@@ -70,9 +70,9 @@ func (s *Site) Press(ctx context.Context, f *Facts) challenge.Answer {
 	return answer
 }
 
-// Arrive gives the request that a press has just redirected to the header of a visit from another site.
+// MarkCrossSite gives the request that a press has just redirected to the header of a visit from another site.
 // It leaves every other request alone.
-func (s *Site) Arrive(f *Facts) {
+func (s *Site) MarkCrossSite(f *Facts) {
 	if f.Method == http.MethodGet && challenge.MayFollowPress(f.Header) {
 		s.visit(f).Arrive()
 	}

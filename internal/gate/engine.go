@@ -44,7 +44,7 @@ type Engine struct {
 	memory   *store.Memory
 	ranges   *verify.Lists
 	signers  *signature.Directories
-	rests    rests
+	failing  failingUpstreams
 	keyring  challenge.Keyring
 	refusals *refusals
 

@@ -6,10 +6,11 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
 // Facts are what the gate is told of one request.
-// A Site made by Fixed needs neither Host nor Server.
+// A Snapshot needs neither Host nor Server.
 type Facts struct {
 	Method    string
 	URI       string // the path and query as the client sent them
@@ -47,3 +48,10 @@ type Peer struct {
 }
 
 func (f *Facts) isRead() bool { return f.Method == http.MethodGet || f.Method == http.MethodHead }
+
+func (f *Facts) identify(p *policy.Policy) crawler.Client {
+	if f.Client != nil {
+		return *f.Client
+	}
+	return p.Identify(f.UserAgent, f.Method)
+}

@@ -26,9 +26,9 @@ func (s *Site) localFetcher() source.Fetcher {
 }
 
 func (s *Site) originFetcher(f *Facts, h *host) source.Fetcher {
-	origin := f.Server.Origin(h.key)
+	origin := f.Server.Origin(f.Host.Clone())
 	return source.Fetcher{
-		Schedule: s.schedule, HealthChecks: origin.HealthChecks(),
+		Schedule: s.schedule, HealthChecks: origin.HealthChecks,
 		Fetch: func(ctx context.Context, previous *source.Copy) source.Answer { return s.fetch(ctx, origin, previous) },
 		Done: func(previous, next *source.Copy) {
 			if s.local == nil { // a site with rules of its own has nothing to say of the origin's
@@ -41,8 +41,8 @@ func (s *Site) originFetcher(f *Facts, h *host) source.Fetcher {
 
 // fetch asks the origin for a host's file, unless that could do harm.
 func (s *Site) fetch(ctx context.Context, origin source.Origin, previous *source.Copy) source.Answer {
-	e, upstream := s.engine, upstreamKey{origin.HealthChecks(), origin.Proxies(origin.Key.Host).ID}
-	if e.rests.holds(upstream, previous, e.now()) {
+	e := s.engine
+	if e.failing.mustRest(origin.HealthChecks, previous, e.now()) {
 		e.reached(limitRest)
 		return source.Answer{Skipped: true, Problem: "another host's /robots.txt has just failed, so the origin is left alone for now"}
 	}
@@ -56,9 +56,9 @@ func (s *Site) fetch(ctx context.Context, origin source.Origin, previous *source
 		e.reached(limitFetches)
 	}
 	if answer.Harmful {
-		e.rests.begin(upstream, e.now())
+		e.failing.add(origin.HealthChecks, e.now())
 		s.logFor(origin.Key.Site()).Warn(
-			"a failed or slow fetch of robots.txt can count in reverse_proxy's passive health checks, so the next one waits ten minutes or more; "+
+			"a failed fetch of robots.txt can count in reverse_proxy's passive health checks, so the next one waits ten minutes or more; "+
 				`give /robots.txt a separate reverse_proxy without health checks, or give the rules with the "file" option`,
 			zap.Int("status", answer.Reply.Status))
 	}

@@ -21,7 +21,7 @@ const (
 
 // A host is all that is known of one host, whichever site meets it.
 type host struct {
-	key     source.Key
+	key     source.Key // as it was first spelled; the caches hold it folded
 	origin  rules
 	history grace.History
 	named   bool // by the configuration
@@ -79,6 +79,7 @@ func (hs *hosts) resize(room uint64) {
 
 // find returns a host, or nil if it is not known.
 func (hs *hosts) find(key source.Key) *host {
+	key = key.Folded()
 	h, ok := hs.settled.GetIfPresent(key)
 	if !ok {
 		h, _ = hs.visitors.GetIfPresent(key)
@@ -96,7 +97,7 @@ func (hs *hosts) get(f *Facts, now time.Time) *host {
 		if h.named || hs.makeRoom(h, now) {
 			home = hs.settled
 		}
-		h, _ = home.SetIfAbsent(h.key, h)
+		h, _ = home.SetIfAbsent(h.key.Folded(), h)
 	}
 	h.used.Store(now.UnixNano())
 	return h
@@ -130,12 +131,13 @@ func (hs *hosts) makeRoom(newcomer *host, now time.Time) bool {
 // reweigh accounts for a host's new copy, and lets a visitor settle if there is room for it by now.
 func (hs *hosts) reweigh(h *host, now time.Time) {
 	h.historySize.Store(int64(h.history.Size()))
-	if _, settled := hs.settled.GetIfPresent(h.key); !settled && hs.makeRoom(h, now) {
-		hs.settled.SetIfAbsent(h.key, h)
-		hs.visitors.Invalidate(h.key)
+	key := h.key.Folded()
+	if _, settled := hs.settled.GetIfPresent(key); !settled && hs.makeRoom(h, now) {
+		hs.settled.SetIfAbsent(key, h)
+		hs.visitors.Invalidate(key)
 	}
 	for _, home := range [...]*otter.Cache[source.Key, *host]{hs.settled, hs.visitors} {
-		home.ComputeIfPresent(h.key, func(held *host) (*host, otter.ComputeOp) { return held, otter.WriteOp })
+		home.ComputeIfPresent(key, func(held *host) (*host, otter.ComputeOp) { return held, otter.WriteOp })
 	}
 }
 

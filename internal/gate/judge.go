@@ -20,8 +20,7 @@ func (s *Site) Judge(ctx context.Context, f Facts) Decision {
 	if s.policy.CanBind(d.Client) {
 		s.judgeRobot(ctx, &f, &d)
 	}
-	// A client that a group names has been judged by it, and is not asked.
-	if s.policy.Challenges(d.Client) && d.Group.Name() == "" && d.Action() == policy.Allow {
+	if s.policy.Challenges(&d.Decision) {
 		s.challenge(ctx, &f, &d)
 	}
 	return d
@@ -29,10 +28,6 @@ func (s *Site) Judge(ctx context.Context, f Facts) Decision {
 
 // identify says who is asking. A good signature outranks the User-Agent header.
 func (s *Site) identify(ctx context.Context, f *Facts) (d Decision) {
-	if f.Client != nil {
-		d.Client = *f.Client
-		return d
-	}
 	if s.signatures != nil {
 		signed := signature.Request{Method: f.Method, Scheme: f.Host.Scheme(), Authority: f.Authority, URI: f.URI, Header: f.Header, Addr: f.Addr}
 		if signer, ok := s.signatures.Check(ctx, signed); ok {
@@ -40,7 +35,7 @@ func (s *Site) identify(ctx context.Context, f *Facts) (d Decision) {
 			return d
 		}
 	}
-	d.Client = s.policy.Identify(f.UserAgent, f.Method)
+	d.Client = f.identify(s.policy)
 	return d
 }
 
@@ -53,14 +48,11 @@ func (s *Site) judgeRobot(ctx context.Context, f *Facts, d *Decision) {
 
 	// Get the published rules.
 	pub := s.published(ctx, f, d.Client)
-	req := policy.Request{Client: d.Client, URI: f.URI, Addr: f.Addr, Redirects: pub.redirects}
+	req := pub.request(f, d.Client)
 
 	// Verify, and decide.
 	req.Impostor = s.verify(ctx, f, d)
 	d.Decision = s.policy.Decide(req, pub.file.Rules)
-	if s.fixed != nil {
-		return
-	}
 
 	// Give grace.
 	if req.Earlier = s.earlierFiles(ctx, f, d, &pub); len(req.Earlier) > 0 {

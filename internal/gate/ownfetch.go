@@ -27,9 +27,9 @@ func OwnFetchOf(ctx context.Context) *OwnFetch {
 	return own
 }
 
-// Answer is for a handler that meets one of the gate's own requests. It returns the
+// AnswerOwnFetch is for a handler that meets one of the gate's own requests. It returns the
 // body to answer with, before any added lines, or false if the request goes on to the origin.
-func (s *Site) Answer(own *OwnFetch, uri string) (body []byte, answered bool) {
+func (s *Site) AnswerOwnFetch(own *OwnFetch, uri string) (body []byte, answered bool) {
 	if own.probe {
 		own.reached = s
 		return nil, true

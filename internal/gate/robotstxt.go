@@ -35,8 +35,9 @@ func (s *Site) Expire(f *Facts) {
 
 // A RobotsTxt is the answer of a site that publishes.
 type RobotsTxt struct {
-	Body []byte
-	ETag string // empty if the body is for this client only
+	Body         []byte
+	CacheControl string // the origin's
+	ETag         string // empty if the body is for this client only
 
 	// Unavailable is set when the origin failed or redirected, and Body is then empty.
 	// Our lines alone would tell crawlers that the origin's rules are gone.
@@ -47,7 +48,7 @@ type RobotsTxt struct {
 // askOrigin sends the origin the client's own request, and is the last resort.
 func (s *Site) RobotsTxt(ctx context.Context, f *Facts, askOrigin func() source.Answer) RobotsTxt {
 	arrived := s.engine.now()
-	h := s.meet(f, arrived)
+	h := s.hostOf(f, arrived)
 	held := s.rulesOf(h).Refresh(ctx, s.rulesOf(h).Held(), s.fetcher(f, h), source.Timeout+time.Second)
 	s.updateLists(ctx, held)
 
@@ -57,14 +58,14 @@ func (s *Site) RobotsTxt(ctx context.Context, f *Facts, askOrigin func() source.
 	switch {
 	case s.local != nil, held.Result == source.Found, held.Result == source.Missing, ourFailure && len(held.Body) > 0:
 		pub := s.publication(held)
-		return RobotsTxt{Body: pub.draft.BodyOf(pub.file), ETag: held.Sum + pub.draft.Edits[0].ID() + pub.draft.Edits[1].ID()}
+		return RobotsTxt{Body: pub.draft.BodyOf(pub.file), CacheControl: held.CacheControl, ETag: held.Sum + pub.draft.Edits[0].ID() + pub.draft.Edits[1].ID()}
 	case ourFailure, held.Result == source.Forbidden: // a filter may have refused only our own fetch
 		answer = askOrigin()
 	}
 	if answer.Result == source.Failed || answer.Result == source.Elsewhere {
 		return RobotsTxt{Unavailable: &answer}
 	}
-	return RobotsTxt{Body: s.editor.Edit().Apply(answer.Body)}
+	return RobotsTxt{Body: s.editor.Edit().Apply(answer.Body), CacheControl: answer.CacheControl}
 }
 
 // WatchRead returns a function to call with the status that a request for

@@ -8,6 +8,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
 // rules are one robots.txt, a host's or a site's own, and what was found in it.
@@ -36,13 +37,15 @@ type publication struct {
 	redirects []string // where /robots.txt leads a crawler on this host
 }
 
+// request returns what the policy needs to judge a client by this publication.
+func (pub *publication) request(f *Facts, client crawler.Client) policy.Request {
+	return policy.Request{Client: client, URI: f.URI, Addr: f.Addr, Redirects: pub.redirects}
+}
+
 // published returns the file that binds a client, and fetches it first if that is due.
 func (s *Site) published(ctx context.Context, f *Facts, client crawler.Client) publication {
-	if s.fixed != nil {
-		return publication{file: s.fixed}
-	}
 	arrived := s.engine.now()
-	h := s.meet(f, arrived)
+	h := s.hostOf(f, arrived)
 	held, due := s.rulesOf(h).Current(s.schedule)
 	if due {
 		held = s.rulesOf(h).Refresh(ctx, held, s.fetcher(f, h), s.patience(client, held))
@@ -58,9 +61,6 @@ func (s *Site) published(ctx context.Context, f *Facts, client crawler.Client) p
 
 // inHand is published without any fetch. It reports false if there is no good copy.
 func (s *Site) inHand(f *Facts) (publication, bool) {
-	if s.fixed != nil {
-		return publication{file: s.fixed}, true
-	}
 	held := source.NoCopy
 	if h := s.engine.hosts.find(f.Host); h != nil || s.local != nil {
 		held = s.rulesOf(h).Held()
@@ -71,8 +71,8 @@ func (s *Site) inHand(f *Facts) (publication, bool) {
 	return s.publication(held), true
 }
 
-// meet returns the host of a request.
-func (s *Site) meet(f *Facts, now time.Time) *host {
+// hostOf returns the host of a request, and notes that this site serves it.
+func (s *Site) hostOf(f *Facts, now time.Time) *host {
 	h := s.engine.hosts.get(f, now)
 	if s.local != nil {
 		h.local.Store(s.id)

@@ -20,7 +20,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const defaultRefresh = time.Minute
@@ -78,9 +77,7 @@ func (l Local) answer() source.Answer {
 
 // A Site judges requests by one handler's settings. It is safe for concurrent use.
 type Site struct {
-	policy *policy.Policy
-	fixed  *publish.File // set by Fixed, which leaves all the rest empty
-
+	policy   *policy.Policy
 	id       siteID
 	engine   *Engine
 	opts     Options
@@ -137,16 +134,6 @@ func (e *Engine) NewSite(opts Options) (*Site, error) {
 
 // Close takes the Site out of its Engine. Requests that are under way may go on using it.
 func (s *Site) Close() { s.engine.remove(s) }
-
-// Fixed returns a Site for the commands. It judges by one file, as the policy
-// would publish it with the given names on its block lists. It remembers and
-// checks nothing, so it gives no grace, throttles nobody and finds no impostor.
-func Fixed(p *policy.Policy, origin []byte, listed ...string) *Site {
-	return &Site{policy: p, fixed: publish.Parse(publish.NewEdit(p, listed).Apply(origin))}
-}
-
-// Rules returns the published rules of a Site that Fixed made.
-func (s *Site) Rules() *matcher.Rules { return s.fixed.Rules }
 
 // Policy returns the Site's settings.
 func (s *Site) Policy() *policy.Policy { return s.policy }

@@ -18,10 +18,10 @@ type Challenge struct {
 // headless is the catalogue's name for Chrome when a script drives it.
 const headless = "HeadlessChrome"
 
-// Challenges reports whether the client may be asked to press the button. Besides
-// people, that is a headless browser that gives no name of its own, as scrapers' do.
-func (p *Policy) Challenges(c crawler.Client) bool {
-	return p.Challenge != nil && (c.Kind() == crawler.Person || c.Name == headless)
+// Challenges reports whether a client may be asked to press the button. Besides people, that is a headless
+// browser that gives no name of its own, as scrapers' do. One that a group names has been judged by it.
+func (p *Policy) Challenges(d *Decision) bool {
+	return p.Challenge != nil && (d.Client.Kind() == crawler.Person || d.Client.Name == headless) && d.Group.Name() == "" && d.Action() == Allow
 }
 
 // Guard returns the decision for a client that Challenges allows and that has no

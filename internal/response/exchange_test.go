@@ -9,10 +9,9 @@ import (
 	"net/http/httptest"
 	"net/http/httptrace"
 	"net/netip"
-	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/andybalholm/brotli"
 
@@ -60,18 +59,20 @@ func setHeaders(h http.Header, headers []string) {
 	}
 }
 
-// A site is a host that no other test has used, so nothing is known of its origin.
+// A site is a host with a Rewriter of its own, so nothing is known of its origin.
 type site struct {
-	t       *testing.T
-	host    string
-	rewrite policy.Rewrite
-	address string // of its origin, if a proxy connects to one
+	t        *testing.T
+	host     string
+	rewriter *Rewriter
+	now      time.Time
+	rewrite  policy.Rewrite
+	address  string // of its origin, if a proxy connects to one
 }
 
-var hostsUsed atomic.Int64
-
 func newSite(t *testing.T) *site {
-	return &site{t: t, host: strconv.FormatInt(hostsUsed.Add(1), 10) + ".test", rewrite: stripping}
+	s := &site{t: t, rewrite: stripping}
+	s.rewriter = NewRewriter(func() time.Time { return s.now })
+	return s
 }
 
 // An exchange is one request through a Writer to a recorder. The test plays the
@@ -113,7 +114,7 @@ func (s *site) ask(method, uri string, headers ...string) *exchange {
 	x := &exchange{t: s.t, request: httptest.NewRequest(method, uri, nil), recorder: httptest.NewRecorder()}
 	x.request.Host = s.host
 	setHeaders(x.request.Header, headers)
-	x.w = Wrap(x.recorder, x.request, uri, s.rewrite, x)
+	x.w = s.rewriter.Wrap(x.recorder, x.request, uri, s.rewrite, x)
 	s.t.Cleanup(x.w.Release)
 	x.offered = x.request.Header.Get(acceptEncoding)
 	if s.address != "" {

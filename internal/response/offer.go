@@ -19,17 +19,18 @@ const acceptEncoding = "Accept-Encoding"
 // do not show whether it would have compressed them, so a host first gets the
 // client's own offer, and we remember what it did with that.
 type offer struct {
-	request    *http.Request // nil if its header is as the client sent it
-	host       string
-	original   []string
-	invitation slot
-	isDistant  atomic.Bool
+	rewriter    *Rewriter
+	request     *http.Request // nil if its header is as the client sent it
+	host        string
+	original    []string
+	windowOffer slot // held if the offer names brotli or zstd
+	isDistant   atomic.Bool
 
 	takesGzip    bool // the client accepts gzip
 	takesNothing bool // the client accepts no coding that we know
 	isAnonymous  bool // the request only reads, and carries no credentials
 	askedPlain   bool // we compress in the origin's stead
-	narrowed     bool // brotli or zstd was left out, for want of an invitation
+	narrowed     bool // brotli or zstd was left out, because too many requests offer them already
 }
 
 // make edits the request's Accept-Encoding.
@@ -39,7 +40,7 @@ func (o *offer) make(r *http.Request) {
 	o.isAnonymous = isRead(r) && r.Header["Cookie"] == nil && r.Header["Authorization"] == nil
 	watchDistance(r, &o.isDistant)
 
-	known := originOf(o.host)
+	known := o.rewriter.originOf(o.host)
 	if o.takesGzip && o.isAnonymous && known.compresses && !known.isDistant {
 		o.askedPlain = true
 		r.Header[acceptEncoding] = []string{"identity"}
@@ -63,7 +64,7 @@ func (o *offer) decodable() string {
 	for _, member := range splitList(o.original) {
 		switch c, _ := parseOffer(member); {
 		case c != "identity" && !c.Known():
-		case c.HasLargeWindow() && o.invitation.in == nil && !o.invitation.take(invitations):
+		case c.HasLargeWindow() && o.windowOffer.in == nil && !o.windowOffer.take(o.rewriter.windowOffers):
 			o.narrowed = true
 		default:
 			kept, namesGzip = append(kept, member), namesGzip || c == coding.Gzip
@@ -78,19 +79,19 @@ func (o *offer) decodable() string {
 // settle learns from the response, and returns all that is known of the origin.
 func (o *offer) settle(c coding.Coding, isPage bool) origin {
 	if !isPage || !c.HasLargeWindow() {
-		o.invitation.release()
+		o.windowOffer.release()
 	}
 	if o.request == nil {
 		return origin{}
 	}
-	return learnOrigin(o.host, origin{compresses: isPage && c != coding.Identity && c.Known(), isDistant: o.isDistant.Load()})
+	return o.rewriter.learnOrigin(o.host, origin{compresses: isPage && c != coding.Identity && c.Known(), isDistant: o.isDistant.Load()})
 }
 
 // learnLevel reads the start of a gzip body, and returns the level to match.
 func (o *offer) learnLevel(start []byte) coding.Level {
 	level := coding.LevelOf(start)
 	if o.request != nil {
-		learnOrigin(o.host, origin{level: level})
+		o.rewriter.learnOrigin(o.host, origin{level: level})
 	}
 	return level
 }
@@ -102,7 +103,7 @@ func (o *offer) owesGzip(known origin) bool {
 
 // withdraw restores the client's header, which an error page is encoded by.
 func (o *offer) withdraw() {
-	o.invitation.release()
+	o.windowOffer.release()
 	switch {
 	case o.request == nil:
 	case o.original == nil:

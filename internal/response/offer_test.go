@@ -74,14 +74,11 @@ func TestAHostWithADistantOriginTooIsDistant(t *testing.T) {
 }
 
 func TestAnOriginIsAskedAgainAfterAnHour(t *testing.T) {
-	origins() // the cache must not belong to the bubble
-	synctest.Test(t, func(t *testing.T) {
-		s := compressingSite(t)
-		time.Sleep(originMemory - time.Second)
-		s.get(acceptEncoding, "gzip").offers("identity").answerAsNginx()
-		time.Sleep(time.Second)
-		s.get(acceptEncoding, "gzip").offers("gzip").beginPage().end(page).gives("", stripped)
-	})
+	s := compressingSite(t)
+	s.now = s.now.Add(originMemory - time.Second)
+	s.get(acceptEncoding, "gzip").offers("identity").answerAsNginx()
+	s.now = s.now.Add(time.Second)
+	s.get(acceptEncoding, "gzip").offers("gzip").beginPage().end(page).gives("", stripped)
 }
 
 func TestAnOriginsLevelIsMatched(t *testing.T) {
@@ -181,25 +178,25 @@ func TestACompressedPageStreams(t *testing.T) {
 func TestFewRequestsAtOnceOfferLargeWindows(t *testing.T) {
 	s := newSite(t)
 	var invited []*exchange
-	for range maxInvitations {
+	for range maxWindowOffers {
 		invited = append(invited, s.get(acceptEncoding, "gzip, br, zstd").offers("gzip, br, zstd"))
 	}
 	late := s.get(acceptEncoding, "gzip, br, zstd").offers("gzip")
 	invited[0].beginPage("Content-Encoding", "br")
-	newSite(t).get(acceptEncoding, "gzip, br").offers("gzip")
+	other := &site{t: t, rewriter: s.rewriter, rewrite: stripping, host: "other.test"}
+	other.get(acceptEncoding, "gzip, br").offers("gzip")
 	invited[1].beginPage()
-	newSite(t).get(acceptEncoding, "gzip, br").offers("gzip, br")
+	other.get(acceptEncoding, "gzip, br").offers("gzip, br")
 
 	// This origin knows only brotli, so it is our doing that the page is plain.
 	late.beginPage().end(page).gives("gzip", stripped)
 }
 
 func TestAPageWaitsForAWindowAndThenPassesWhole(t *testing.T) {
-	origins()
-	defer func(outside slots) { windows = outside }(windows)
+	outside := NewRewriter(time.Now) // its cache must not belong to the bubble
 	synctest.Test(t, func(t *testing.T) {
-		windows = make(slots, maxWindows) // the fake clock moves only past the bubble's own channels
-		s, body := newSite(t), brotlied(page)
+		outside.windows = make(slots, maxWindows) // the fake clock moves only past the bubble's own channels
+		s, body := &site{t: t, rewriter: outside, rewrite: stripping}, brotlied(page)
 		begin := func() *exchange { return s.get(acceptEncoding, "gzip").beginPage("Content-Encoding", "br") }
 		var open []*exchange
 		for range maxWindows {

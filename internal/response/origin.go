@@ -6,11 +6,8 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/netip"
-	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/maypok86/otter/v2"
 
 	"github.com/caddyrobots/caddy-robots/internal/coding"
 )
@@ -32,15 +29,8 @@ type origin struct {
 	until      time.Time
 }
 
-// origins is keyed by a hash of Host, which a client can make as long as it likes.
-var origins = sync.OnceValue(func() *otter.Cache[uint64, origin] {
-	return otter.Must(&otter.Options[uint64, origin]{MaximumSize: maxOrigins})
-})
-
-var hostSeed = maphash.MakeSeed()
-
-func originOf(host string) origin {
-	if o, ok := origins().GetIfPresent(maphash.String(hostSeed, host)); ok && time.Now().Before(o.until) {
+func (rewriter *Rewriter) originOf(host string) origin {
+	if o, ok := rewriter.origins.GetIfPresent(maphash.String(rewriter.seed, host)); ok && rewriter.now().Before(o.until) {
 		return o
 	}
 	return origin{}
@@ -48,12 +38,12 @@ func originOf(host string) origin {
 
 // learnOrigin adds what one response shows, and returns all that is known.
 // A host with a near origin and a distant one counts as distant.
-func learnOrigin(host string, shown origin) origin {
-	old := originOf(host)
+func (rewriter *Rewriter) learnOrigin(host string, shown origin) origin {
+	old := rewriter.originOf(host)
 	o := origin{old.compresses || shown.compresses, old.isDistant || shown.isDistant, max(old.level, shown.level), old.until}
 	if o != old {
-		o.until = time.Now().Add(originMemory)
-		origins().Set(maphash.String(hostSeed, host), o)
+		o.until = rewriter.now().Add(originMemory)
+		rewriter.origins.Set(maphash.String(rewriter.seed, host), o)
 	}
 	return o
 }

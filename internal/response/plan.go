@@ -22,12 +22,16 @@ func (w *Writer) begin(media MediaType) {
 	switch {
 	case w.rewrite.OwnHeaders || isPage && w.rewrite.OwnBody:
 		makePrivate(h)
+		w.isPrivate = true
 	case isPage && w.rewrite.Vary:
 		varyBy(h, "User-Agent")
 	}
 
 	w.state = passing
 	if w.rewrite.Filters() {
+		if !w.isStatic {
+			delete(h, "Accept-Ranges") // the origin will not see this client's Range
+		}
 		c := coding.Of(h)
 		known := w.offer.settle(c, isPage)
 		if isPage && w.canFilter(c) {
@@ -49,10 +53,10 @@ func (w *Writer) canFilter(c coding.Coding) bool {
 		w.observer.Unfiltered(ReasonPartial, "the origin sent a part of a page")
 	case !c.Known():
 		w.observer.Unfiltered(ReasonEncoding, fmt.Sprintf("Content-Encoding %.40q", c))
-	case c.HasLargeWindow() && w.hasBody() && !w.window.await(w.ctx, windows, windowWait):
+	case c.HasLargeWindow() && w.hasBody() && !w.window.await(w.ctx, w.offer.rewriter.windows, windowWait):
 		if w.ctx.Err() == nil { // or else nobody gets the page
 			w.observer.Unfiltered(ReasonMemory, fmt.Sprintf(
-				"%d pages in brotli or zstd are being decoded already; have the origin send gzip or plain pages", cap(windows)))
+				"%d pages in brotli or zstd are being decoded already; have the origin send gzip or plain pages", maxWindows))
 		}
 	default:
 		return true

@@ -6,19 +6,17 @@ import (
 )
 
 // A brotli or zstd decoder may hold up to 16 MiB of a page, its window, for as
-// long as the client takes to read. These bounds are for the whole process.
+// long as the client takes to read. These bounds are for all of a Rewriter's responses.
 const (
 	maxWindows = 8
 
-	// maxInvitations is how many requests at once may offer those codings to an
+	// maxWindowOffers is how many requests at once may offer those codings to an
 	// origin. It leaves windows free for origins that use them unasked.
-	maxInvitations = 4
+	maxWindowOffers = 4
 
 	// windowWait is how long a page waits for a window before it passes unfiltered.
 	windowWait = 2 * time.Second
 )
-
-var windows, invitations = make(slots, maxWindows), make(slots, maxInvitations)
 
 // slots bounds how many responses hold something at once.
 type slots chan struct{}

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/coding"
@@ -57,20 +59,21 @@ type Writer struct {
 	etags    etags
 	offer    offer
 
-	state  state
-	status int
-	held   []byte // while sniffing
-	body   *body  // while changing
-	window slot   // while a decoder with a large window is at work
+	state     state
+	status    int
+	isPrivate bool   // people must not get the response
+	held      []byte // while sniffing
+	body      *body  // while changing
+	window    slot   // while a decoder with a large window is at work
 }
 
 // Wrap returns the Writer for a request whose URL, as the client sent it, is
 // uri. It edits the request in place, so that the origin sends a whole page in a
 // coding that suits us.
-func Wrap(w http.ResponseWriter, r *http.Request, uri string, rewrite policy.Rewrite, observer Observer) *Writer {
+func (rewriter *Rewriter) Wrap(w http.ResponseWriter, r *http.Request, uri string, rewrite policy.Rewrite, observer Observer) *Writer {
 	rw := &Writer{
 		inner: w, ctx: r.Context(), rewrite: rewrite, observer: observer,
-		isHead: r.Method == http.MethodHead, isStatic: policy.IsStatic(uri),
+		isHead: r.Method == http.MethodHead, isStatic: policy.IsStatic(uri), offer: offer{rewriter: rewriter},
 	}
 	if rewrite.Filters() {
 		rw.offer.takesGzip = acceptsGzip(r.Header)
@@ -208,6 +211,14 @@ func (w *Writer) Finish(handlerErr error) error {
 		w.observer.Unfiltered(ReasonCharset, filter.Skipped())
 	}
 	return nil
+}
+
+// LostPrivacy reports whether a response that had to stay out of shared caches was
+// opened to them as its header left, by a handler that stands before us.
+func (w *Writer) LostPrivacy() bool {
+	return w.isPrivate && !slices.ContainsFunc(splitList(w.Header()["Cache-Control"]), func(directive string) bool {
+		return strings.EqualFold(directive, "private") || strings.EqualFold(directive, "no-store")
+	})
 }
 
 // Release frees what the Writer holds, and writes nothing.

@@ -32,7 +32,7 @@ type Options struct {
 // It is not safe for concurrent use.
 type Replay struct {
 	policy    *policy.Policy
-	site      *gate.Site
+	site      *gate.Snapshot
 	rules     *matcher.Rules
 	rulesName string
 	since     time.Time
@@ -65,7 +65,7 @@ type logRead struct {
 }
 
 // New returns a Replay that asks a site which [gate.Fixed] made.
-func New(site *gate.Site, opts Options) *Replay {
+func New(site *gate.Snapshot, opts Options) *Replay {
 	return &Replay{
 		policy:     site.Policy(),
 		site:       site,

@@ -35,14 +35,15 @@ func (r Result) String() string {
 
 // An Answer is what one fetch gave.
 type Answer struct {
-	Result    Result
-	Problem   string // why there is no file, if that is worth a warning
-	Body      []byte
-	Redirects []string // the URLs on the same host to which /robots.txt led
-	Reply     Reply
+	Result       Result
+	Problem      string // why there is no file, if that is worth a warning
+	Body         []byte
+	Redirects    []string // the URLs on the same host to which /robots.txt led
+	Reply        Reply
+	CacheControl string
 
 	Skipped   bool   // we did not ask, so the failure is not the origin's
-	Harmful   bool   // it counted against the origin's health checks, or may have
+	Harmful   bool   // it failed, so the origin's health checks may have counted it
 	Publisher uint64 // the site, if any, that adds its own lines before crawlers get the file
 }
 
@@ -55,10 +56,11 @@ type Reply struct {
 
 // A Copy is what is known of one robots.txt. It never changes.
 type Copy struct {
-	Body      []byte
-	Sum       string // a digest of Body
-	Redirects []string
-	Fetched   time.Time // when Body was last confirmed; zero if there is no good copy
+	Body         []byte
+	Sum          string // a digest of Body
+	Redirects    []string
+	CacheControl string
+	Fetched      time.Time // when Body was last confirmed; zero if there is no good copy
 
 	// Lapses counts the answers in a row that had no rules, if one before them had.
 	Lapses   int
@@ -74,7 +76,7 @@ type Copy struct {
 	HealthChecks string // those that it counted against, if any
 
 	failures  int // in a row
-	rests     int // harmful attempts in a row
+	harms     int // harmful attempts in a row
 	restricts bool
 }
 
@@ -93,9 +95,9 @@ func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
 	}
 	if a.Harmful {
 		c.HealthChecks, c.Checked = f.HealthChecks, f.Now()
-		c.rests++
+		c.harms++
 	} else if !a.Skipped {
-		c.rests = 0
+		c.harms = 0
 	}
 	if a.Result == Failed {
 		c.Checked = f.Now() // a slow failure must not use up its own back-off
@@ -106,7 +108,7 @@ func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
 	if sum := Digest(a.Body); sum != c.Sum {
 		c.Body, c.Sum, c.restricts = a.Body, sum, restricts(a.Body)
 	}
-	c.Redirects, c.Fetched, c.failures = a.Redirects, began, 0
+	c.Redirects, c.CacheControl, c.Fetched, c.failures = a.Redirects, a.CacheControl, began, 0
 	switch {
 	case c.restricts:
 		c.Lapses = 0
@@ -130,7 +132,7 @@ func restricts(body []byte) bool {
 
 // Size estimates the memory that the copy holds, beyond its fixed fields.
 func (c *Copy) Size() int {
-	n := cap(c.Body) + len(c.Problem) + len(c.Reply.Location) + len(c.Reply.RetryAfter)
+	n := cap(c.Body) + len(c.CacheControl) + len(c.Problem) + len(c.Reply.Location) + len(c.Reply.RetryAfter)
 	for _, uri := range c.Redirects {
 		n += len(uri)
 	}

@@ -57,6 +57,17 @@ func (k Key) UsualPorts() [2]Key {
 	return [2]Key{bare, listening}
 }
 
+// Folded gives one key to all the ports that are not usual, so that made-up ports cause no fetch each.
+func (k Key) Folded() Key {
+	if name, port := splitPort(k.Host); port != "" && !strings.HasSuffix(k.Server, k.Host[len(name):]) {
+		k.Host = name + ":*"
+	}
+	if name, port := splitPort(k.Forwarded); port != "" {
+		k.Forwarded = name + ":*"
+	}
+	return k
+}
+
 // Site returns the host as the client knows it.
 func (k Key) Site() string { return cmp.Or(k.Forwarded, k.Host) }
 

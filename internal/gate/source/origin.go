@@ -17,9 +17,9 @@ const (
 	userAgent    = "caddy-robots"
 	maxRedirects = 5 // RFC 9309, section 2.3.1.2
 
-	// remoteAddr is reserved for documentation. A client's own address might
+	// nobodysAddr is reserved for documentation. A client's own address might
 	// be blocked, and its 403 would then stand for everyone.
-	remoteAddr = "192.0.2.1:0"
+	nobodysAddr = "192.0.2.1:0"
 )
 
 // An Origin fetches one host's robots.txt from a handler, as a crawler would get it.
@@ -28,64 +28,31 @@ type Origin struct {
 	Key       Key
 	TLS       *tls.ConnectionState // nil for plain HTTP
 	LocalAddr net.Addr
+	PeerAddr  string // of the connection whose request caused the fetch
 
 	// Names reports whether the handler has a site for a host by name, not as a catch-all.
 	Names func(host string) bool
 
-	// Health is nil unless a request may make the handler take an upstream for dead.
-	Health Health
-}
-
-// Health tells how fetches bear on the passive health checks of a handler's proxies.
-type Health interface {
-	// ID changes when the proxies do.
-	ID() string
-	// Behind describes the proxies that serve a host.
-	Behind(host string) Proxies
-}
-
-// Proxies are those that serve one host.
-type Proxies struct {
-	ID       string // the same for two hosts that have the same ones
-	Checked  bool   // there are some, and each has health checks
-	Failures int    // how many the checks hold against their upstreams now
-}
-
-// HealthChecks returns the ID of the Origin's Health, or "".
-func (o Origin) HealthChecks() string {
-	if o.Health == nil {
-		return ""
-	}
-	return o.Health.ID()
-}
-
-// Proxies returns those that serve a host, if there are health checks.
-func (o Origin) Proxies(host string) Proxies {
-	if o.Health == nil {
-		return Proxies{}
-	}
-	return o.Health.Behind(host)
+	// HealthChecks names the host's proxies if they have passive health checks, which count a failed fetch.
+	HealthChecks string
 }
 
 // Fetch gets the file.
 func (o Origin) Fetch(ctx context.Context) Answer {
-	var last Proxies
-	counted := false
-	answer := o.follow(ctx, func(req *http.Request) *recorder {
-		// Checks can count any status, a slow answer, or a failure that handle_response
-		// hides from us. Only their own tally shows them all.
-		before := o.Proxies(req.Host)
-		rec := record(o.Handler, req)
-		last = o.Proxies(req.Host)
-		counted = counted || last.Failures > before.Failures
-		return rec
-	})
-	answer.Harmful = counted || answer.Result == Failed && last.Checked
+	answer := o.follow(ctx, nobodysAddr)
+	// A route may admit only some addresses, such as a CDN's. Nothing has reached the origin yet, so the
+	// peer's address can be tried. A refusal may be meant for that peer alone, so it does not count.
+	if answer.Problem == unanswered && o.PeerAddr != "" {
+		if again := o.follow(ctx, o.PeerAddr); again.Result != Forbidden {
+			answer = again
+		}
+	}
+	answer.Harmful = answer.Result == Failed && answer.Problem != unanswered && o.HealthChecks != ""
 	return answer
 }
 
 // follow sends the request for /robots.txt, and one for each redirect.
-func (o Origin) follow(ctx context.Context, send func(*http.Request) *recorder) Answer {
+func (o Origin) follow(ctx context.Context, remoteAddr string) Answer {
 	target := &url.URL{Scheme: o.Key.Scheme(), Host: o.Key.Site(), Path: robotsPath}
 	var first Reply
 	var redirects []string
@@ -93,7 +60,7 @@ func (o Origin) follow(ctx context.Context, send func(*http.Request) *recorder) 
 		return Answer{Result: Elsewhere, Redirects: redirects, Reply: first, Problem: "/robots.txt " + why + `; give the rules with the "file" option`}
 	}
 	for hops := 0; ; hops++ {
-		rec := send(o.request(ctx, target))
+		rec := record(o.Handler, o.request(ctx, target, remoteAddr))
 		last := rec.reply()
 		if ctx.Err() != nil {
 			return rec.answer(ctx)
@@ -139,7 +106,7 @@ func (o Origin) serves(u *url.URL) bool {
 	return strings.TrimPrefix(host, "www.") == strings.TrimPrefix(o.Key.Hostname(), "www.") || o.Names(host)
 }
 
-func (o Origin) request(ctx context.Context, target *url.URL) *http.Request {
+func (o Origin) request(ctx context.Context, target *url.URL, remoteAddr string) *http.Request {
 	if o.LocalAddr != nil {
 		ctx = context.WithValue(ctx, http.LocalAddrContextKey, o.LocalAddr)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/caddyrobots/caddy-robots/internal/coding"
 )
@@ -14,7 +15,10 @@ import (
 // statusCanceled is what Caddy writes for a request whose context ends.
 const statusCanceled = 499
 
-const tooLate = "/robots.txt did not arrive in time"
+const (
+	tooLate    = "/robots.txt did not arrive in time"
+	unanswered = `no route answers our request for /robots.txt; let it past the site's matchers, or give the rules with the "file" option`
+)
 
 var (
 	errFull   = errors.New("robots.txt is over the size limit")
@@ -101,7 +105,7 @@ func (rec *recorder) answer(ctx context.Context) Answer {
 		return Answer{Problem: tooLate}
 	}
 	a := rec.judge()
-	a.Reply = rec.reply()
+	a.Reply, a.CacheControl = rec.reply(), strings.Join(rec.header["Cache-Control"], ", ")
 	return a
 }
 
@@ -109,6 +113,8 @@ func (rec *recorder) answer(ctx context.Context) Answer {
 func (rec *recorder) judge() Answer {
 	answered := fmt.Sprintf("/robots.txt answered %d", rec.status)
 	switch {
+	case rec.status == 0 && rec.err == nil:
+		return Answer{Problem: unanswered}
 	case rec.status/100 == 3:
 		return Answer{Result: Elsewhere, Problem: answered}
 	case isTransient(rec.status):

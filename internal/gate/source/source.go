@@ -12,7 +12,7 @@ const (
 	MaxWait = 2 * time.Second
 	// Timeout is how long a fetch may take.
 	Timeout = 10 * time.Second
-	// Rest is the least time that an origin with health checks is left alone after a fetch that they counted.
+	// Rest is the least time that an origin with health checks is left alone after a failed fetch.
 	Rest = 10 * time.Minute
 
 	// lingering is how long a cancelled fetch gets to end, and maxHung how many of one host's may fail to.
@@ -56,7 +56,7 @@ type Schedule struct {
 // so that it can outlive a configuration.
 type Fetcher struct {
 	Schedule
-	// HealthChecks is what the Origin's method of that name returns.
+	// HealthChecks is the Origin's.
 	HealthChecks string
 	Fetch        func(ctx context.Context, previous *Copy) Answer
 	// Done is called once the new copy stands, before the requests that wait for it go on.
@@ -148,7 +148,7 @@ func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, patience tim
 // ends the rest, but a change to the proxies does, as that is the remedy.
 func (c *Copy) isResting(healthChecks string, now time.Time) bool {
 	// A host that keeps failing rests longer, which gives the upstream's other hosts their turn.
-	return healthChecks != "" && c.HealthChecks == healthChecks && now.Sub(c.Checked) < Rest*time.Duration(min(c.rests, 2))
+	return healthChecks != "" && c.HealthChecks == healthChecks && now.Sub(c.Checked) < Rest*time.Duration(min(c.harms, 2))
 }
 
 // fetch runs one fetch, and returns soon after Timeout whatever that does.

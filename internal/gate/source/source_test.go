@@ -37,7 +37,6 @@ func TestSchedule(t *testing.T) {
 		return Answer{}
 	}
 	harmful := func(context.Context) Answer { return Answer{Harmful: true} }
-	slow := func(ctx context.Context) Answer { a := found(ctx); a.Harmful = true; return a }
 	open := func(context.Context) Answer { return Answer{Result: Found, Body: []byte("User-agent: *\nAllow: /")} }
 	missing := func(context.Context) Answer { return Answer{Result: Missing} }
 	tests := []struct {
@@ -55,7 +54,6 @@ func TestSchedule(t *testing.T) {
 		{"a slow failure keeps its whole back-off", hanging, hanging, "", false, 25 * time.Second, "[0 11 23]"},
 		{"clients' own fetches count once a second", found, found, "", true, 3500 * time.Millisecond, "[0 0 1 2 3]"},
 		{"an origin with health checks rests, whatever clients ask", harmful, harmful, "x", true, 31 * time.Minute, "[0 600 1800]"},
-		{"even if the answer that counted was good", slow, slow, "x", true, 31 * time.Minute, "[0 600 1800]"},
 		{"a file that only allows has lost its rules too", found, open, "", false, 70 * time.Second, "[0 60 61 63 67]"},
 	}
 	for _, tt := range tests {

@@ -1,13 +1,8 @@
-package gate
+package edge
 
 import (
-	"cmp"
-	"context"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"net/netip"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -15,7 +10,9 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
@@ -31,7 +28,7 @@ const (
 	shop      = "shop.example"
 )
 
-// A world is an Engine with a clock and an origin that a test controls. It is the gate's Server.
+// A world is an Engine with a clock and an origin that a test controls.
 type world struct {
 	t      *testing.T
 	engine *Engine
@@ -40,25 +37,28 @@ type world struct {
 
 	healthChecks string
 	named        string
-	peer         Peer
-	serving      *Site // the site that /robots.txt passes through, if any
+	peer         gate.Peer
+	serving      *testSite // the site that /robots.txt passes through, if any
 
 	mu      sync.Mutex
 	time    time.Time
 	origin  http.HandlerFunc
 	fetches int
-	limits  map[Limit]int
+	limits  map[string]int
 }
 
 func newWorld(t *testing.T, robotsTxt string) *world {
 	core, logs := observer.New(zap.InfoLevel)
-	w := &world{t: t, log: zap.New(core), logs: logs, time: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), limits: make(map[Limit]int)}
+	w := &world{t: t, log: zap.New(core), logs: logs, time: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), limits: make(map[string]int)}
 	w.publish(robotsTxt)
-	w.engine = NewEngine(w.now, Hooks{Fetched: func(source.Result) {}, Limited: func(l Limit) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.limits[l]++
-	}})
+	w.engine = NewEngine(w.now, Hooks{
+		Hooks: gate.Hooks{Fetched: func(source.Result) {}, Limited: func(l gate.Limit) {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.limits[l.String()]++
+		}},
+		Stripped: func(htmlfilter.Region) {}, Unfiltered: func(string) {},
+	})
 	t.Cleanup(func() { expect.NoError(t, w.engine.Close()) })
 	return w
 }
@@ -91,41 +91,8 @@ func (w *world) publish(robotsTxt string) { w.handle(answering(http.StatusOK, ro
 // change gives the origin a new answer, and lets the copy become due.
 func (w *world) change(origin http.HandlerFunc) {
 	w.handle(origin)
-	w.advance(defaultRefresh + time.Second)
+	w.advance(time.Minute + time.Second)
 }
-
-func (w *world) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
-	own := OwnFetchOf(r.Context())
-	if own != nil && w.serving != nil {
-		if body, answered := w.serving.Answer(own, r.RequestURI); answered {
-			_, _ = rw.Write(body)
-			return
-		}
-	}
-	w.mu.Lock()
-	origin := w.origin
-	if own != nil && !own.probe {
-		w.fetches++
-	}
-	w.mu.Unlock()
-	origin(rw, r)
-}
-
-func (w *world) Origin(key source.Key) source.Origin {
-	origin := source.Origin{Handler: w, Key: key, Names: func(string) bool { return false }}
-	if w.healthChecks != "" {
-		origin.Health = oneCheckedProxy(w.healthChecks)
-	}
-	return origin
-}
-
-type oneCheckedProxy string
-
-func (p oneCheckedProxy) ID() string                 { return string(p) }
-func (oneCheckedProxy) Behind(string) source.Proxies { return source.Proxies{Checked: true} }
-
-func (w *world) Names(key source.Key) bool { return key.Host == w.named }
-func (w *world) Peer() Peer                { return w.peer }
 
 func (w *world) wantFetches(want int) {
 	w.t.Helper()
@@ -144,11 +111,11 @@ func (w *world) wantLog(want int, text string) {
 }
 
 // wantLimit checks that a limit was counted and logged.
-func (w *world) wantLimit(l Limit) {
+func (w *world) wantLimit(l string) {
 	w.t.Helper()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if logged := w.logs.FilterMessage(limits[l].warning).Len(); w.limits[l] == 0 || logged == 0 {
+	if logged := w.logs.Filter(func(e observer.LoggedEntry) bool { return e.ContextMap()["limit"] == l }).Len(); w.limits[l] == 0 || logged == 0 {
 		w.t.Errorf("the limit %s was counted %d times and logged %d times", l, w.limits[l], logged)
 	}
 }
@@ -161,15 +128,15 @@ type testSite struct {
 
 type option func(*Options)
 
-func (w *world) site(options ...option) testSite {
+func (w *world) site(options ...option) *testSite {
 	w.t.Helper()
-	opts := Options{Policy: policy.Default(), Log: w.log, Loaded: w.now()}
+	opts := Options{Options: gate.Options{Policy: policy.Default(), Log: w.log, Loaded: w.now()}, PageLog: w.log}
 	for _, set := range options {
 		set(&opts)
 	}
 	s, err := w.engine.NewSite(opts)
 	expect.NoError(w.t, err)
-	return testSite{s, w}
+	return &testSite{s, w}
 }
 
 func must[T any](v T, err error) T {
@@ -189,45 +156,18 @@ func withBlock(words ...string) option {
 	return func(o *Options) { o.Policy.Block = must(policy.ParseBlocklist(o.Policy.Catalog, words...)) }
 }
 
-// facts returns a GET of a target, which is a path on the shop or a host and a path.
-func (s testSite) facts(agent, target string) Facts {
-	i := strings.IndexByte(target, '/')
-	return Facts{
-		Method: http.MethodGet, URI: target[i:], UserAgent: agent, Header: http.Header{}, Addr: netip.MustParseAddr("203.0.113.9"),
-		Host: source.Key{Server: ":8080", Host: source.CanonicalHost(cmp.Or(target[:i], shop))}, Server: s.w,
-	}
-}
-
-func (s testSite) judge(agent, target string) Decision {
-	return s.Judge(context.Background(), s.facts(agent, target))
-}
-
-func (s testSite) want(cause policy.Cause, agent, target string) {
+func (s *testSite) want(cause policy.Cause, agent, target string) {
 	s.w.t.Helper()
 	if d := s.judge(agent, target); d.Cause != cause {
 		s.w.t.Errorf("%s on %s: the cause is %s, want %s", agent, target, d.Cause, cause)
 	}
 }
 
-// read asks for /robots.txt as the handler does, and returns what the client gets.
-func (s testSite) read(agent, host string) (status int, body string) {
-	ctx, f := context.Background(), s.facts(agent, host+"/robots.txt")
-	d := s.Judge(ctx, f)
-	s.Expire(&f)
-	watch := s.WatchRead(ctx, &f, &d)
-	req := httptest.NewRequest(http.MethodGet, "/robots.txt", nil)
-	if s.Publishes() {
-		file := s.RobotsTxt(ctx, &f, func() source.Answer { return source.Ask(s.w, req) })
-		if status, body = http.StatusOK, string(file.Body); file.Unavailable != nil {
-			status = file.Unavailable.Reply.Status
-		}
-	} else {
-		rec := httptest.NewRecorder()
-		s.w.ServeHTTP(rec, req)
-		status, body = rec.Code, rec.Body.String()
-	}
-	if watch != nil {
-		watch(status)
-	}
-	return status, body
+// judge returns the decision on a GET.
+func (s *testSite) judge(agent, target string) gate.Decision { return s.get(agent, target).Decision }
+
+// read returns what a client gets for /robots.txt.
+func (s *testSite) read(agent, host string) (status int, body string) {
+	got := s.get(agent, host+"/robots.txt")
+	return got.Code, got.Body.String()
 }

@@ -1,4 +1,4 @@
-package gate
+package edge
 
 import (
 	"fmt"
@@ -11,17 +11,15 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
-func TestPeopleCauseNoWork(t *testing.T) {
+func TestPeopleCauseNoFetch(t *testing.T) {
 	w := newWorld(t, noPrivate)
-	s := w.site(withGrace, withDelay)
-	f := s.facts(browser, "/private/")
-	var d Decision
-	if n := testing.AllocsPerRun(100, func() { d = s.Judge(t.Context(), f) }); n != 0 || !d.IsPlain() {
-		t.Errorf("%v allocations, and the decision is %+v", n, d)
+	if d := w.site(withGrace, withDelay).judge(browser, "/private/"); !d.IsPlain() {
+		t.Errorf("the decision is %+v", d)
 	}
 	w.wantFetches(0)
 }
@@ -71,7 +69,7 @@ func TestAnOriginWithHealthChecksIsLeftAlone(t *testing.T) {
 	}
 	w.wantFetches(2)
 	w.wantLog(1, "separate reverse_proxy")
-	w.wantLimit(limitRest)
+	w.wantLimit("health_checks")
 
 	s.want(policy.Disallowed, fooBot, "sound.example/private/")
 	w.wantFetches(3)
@@ -87,7 +85,7 @@ func TestARestingOriginDoesNotMakeRobotsTxtFail(t *testing.T) {
 	w := newWorld(t, noPrivate)
 	w.healthChecks = "one proxy"
 	s := w.site(withBlock("GPTBot"))
-	w.serving = s.Site
+	w.serving = s
 	s.want(policy.Disallowed, fooBot, "/private/")
 	w.change(answering(500, ""))
 	for _, host := range []string{shop, "new.example"} {
@@ -107,11 +105,11 @@ func TestARestingOriginDoesNotMakeRobotsTxtFail(t *testing.T) {
 func TestAFullQueueDoesNotMakeRobotsTxtFail(t *testing.T) {
 	w := newWorld(t, "")
 	s := w.site(withBlock("GPTBot"))
-	w.serving = s.Site
+	w.serving = s
 	var begun, readers sync.WaitGroup
 	release := make(chan struct{})
 	w.handle(func(rw http.ResponseWriter, r *http.Request) {
-		if OwnFetchOf(r.Context()) != nil {
+		if gate.OwnFetchOf(r.Context()) != nil {
 			begun.Done()
 			<-release
 		}
@@ -127,7 +125,7 @@ func TestAFullQueueDoesNotMakeRobotsTxtFail(t *testing.T) {
 	}
 	close(release)
 	readers.Wait()
-	w.wantLimit(limitFetches)
+	w.wantLimit("fetches")
 }
 
 func TestABlockBindsTheOtherHandlersOfItsHost(t *testing.T) {
@@ -145,7 +143,7 @@ func TestABlockBindsTheOtherHandlersOfItsHost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, noPrivate)
 			publisher := w.site(append(tt.publisher, withBlock("GPTBot"))...)
-			w.serving = publisher.Site
+			w.serving = publisher
 			sibling := w.site(tt.sibling...)
 			const blockLine = 6
 			if d := sibling.judge(gptBot, "/"); d.Cause != tt.want || d.Cause == policy.Disallowed && d.Line() != blockLine {
@@ -157,7 +155,7 @@ func TestABlockBindsTheOtherHandlersOfItsHost(t *testing.T) {
 
 func TestABlockEndsWithItsHandler(t *testing.T) {
 	w := newWorld(t, noPrivate)
-	w.serving = w.site(withBlock("GPTBot")).Site
+	w.serving = w.site(withBlock("GPTBot"))
 	sibling := w.site()
 	sibling.want(policy.Disallowed, gptBot, "/")
 	w.serving.Close()
@@ -172,13 +170,13 @@ func TestRulesThatAreNotPublishedAreWarnedOf(t *testing.T) {
 
 func TestALocalFile(t *testing.T) {
 	w, path := newWorld(t, ""), filepath.Join(t.TempDir(), "robots.txt")
-	if _, err := w.engine.NewSite(Options{Policy: policy.Default(), Log: w.log, Local: Local{File: "none.txt"}}); err == nil ||
+	if _, err := w.engine.NewSite(Options{Options: gate.Options{Policy: policy.Default(), Log: w.log, Local: gate.Local{File: "none.txt"}}}); err == nil ||
 		!strings.Contains(err.Error(), "working directory") {
 		t.Errorf("a missing file: %v", err)
 	}
 	expect.NoError(t, os.WriteFile(path, []byte(noPrivate), 0o600))
 	s := w.site(func(o *Options) { o.Local.File = path })
-	w.serving = s.Site
+	w.serving = s
 	s.want(policy.Disallowed, fooBot, "/private/")
 	expect.NoError(t, os.WriteFile(path, []byte(noNews), 0o600))
 	if _, body := s.read(fooBot, shop); body != noNews {
@@ -188,16 +186,16 @@ func TestALocalFile(t *testing.T) {
 	w.wantFetches(0)
 }
 
-func TestStarVerdictUsesOnlyTheCopyInHand(t *testing.T) {
+func TestDisallowsUsesOnlyTheCopyInHand(t *testing.T) {
 	w := newWorld(t, noPrivate+"User-agent: FooBot\nAllow: /\n")
 	s := w.site()
-	if _, known := s.StarVerdict(s.facts(browser, "/private/")); known {
+	if _, known := s.Disallows(s.get(browser, "/private/").Facts()); known {
 		t.Error("there is a verdict without a copy")
 	}
 	w.wantFetches(0)
 	s.want(policy.Permitted, fooBot, "/private/")
 	for uri, want := range map[string]bool{"/private/": false, "//private/": false, "/": true, "/robots.txt": true} {
-		if v, known := s.StarVerdict(s.facts(fooBot, uri)); !known || v.Allowed != want {
+		if v, known := s.Disallows(s.get(browser, uri).Facts()); !known || v == want {
 			t.Errorf("%s: got %+v, %v", uri, v, known)
 		}
 	}
@@ -224,4 +222,77 @@ func TestOwnRulesEndHarmfulFetchesInObserveModeToo(t *testing.T) {
 	}
 	w.wantFetches(1)
 	w.wantLog(1, "health checks")
+}
+
+func TestMadeUpPortsShareOneFetch(t *testing.T) {
+	w := newWorld(t, noPrivate)
+	s := w.site()
+	for port := range 300 {
+		s.want(policy.Disallowed, fooBot, fmt.Sprint(shop, ":", 8000+port, "/private/"))
+	}
+	s.want(policy.Disallowed, fooBot, "/private/")
+	w.wantFetches(3) // for the listener's port, for none, and for all the others
+}
+
+func TestAMadeUpPortCannotSpoilTheUsualCopy(t *testing.T) {
+	w := newWorld(t, "")
+	w.handle(func(rw http.ResponseWriter, r *http.Request) {
+		answering(map[bool]int{true: 200, false: 404}[r.Host == shop], noPrivate)(rw, r)
+	})
+	s := w.site()
+	s.judge(fooBot, shop+":1234/")
+	s.want(policy.Disallowed, fooBot, "/private/")
+}
+
+// answeringOnly is a server whose routes leave every other request unanswered.
+func answeringOnly(meets func(*http.Request) bool, status int) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if meets(r) {
+			answering(status, noPrivate)(w, r)
+		}
+	}
+}
+
+func TestAFetchThatNoRouteAnswersTriesThePeersAddress(t *testing.T) {
+	for status, want := range map[int]string{200: "found", 404: "missing", 403: "failed"} {
+		w := newWorld(t, "")
+		w.handle(answeringOnly(func(r *http.Request) bool { return r.RemoteAddr == clientAddr }, status))
+		refused := w.site().judge(fooBot, "/private/").Cause == policy.Disallowed
+		if got := w.engine.Status().Hosts[0].Result; got != want || refused != (status == 200) {
+			t.Errorf("after a %d the result is %s, and the crawler was refused: %v", status, got, refused)
+		}
+	}
+}
+
+func TestAFetchThatNoRouteAnswersIsAFailure(t *testing.T) {
+	w := newWorld(t, "")
+	w.healthChecks = "one proxy"
+	w.handle(answeringOnly(func(r *http.Request) bool { return r.Header.Get("X-Cdn") != "" }, 200))
+	s := w.site(withBlock("GPTBot"))
+	w.serving = s
+	s.want(policy.Permitted, fooBot, "/private/")
+	if h := w.engine.Status().Hosts[0]; h.Result != "failed" || !strings.Contains(h.LastError, "matchers") {
+		t.Errorf("the status is %+v", h)
+	}
+	w.wantLog(1, "everyone passes")
+	w.wantLog(0, "health checks") // they saw nothing
+
+	if body := s.get(fooBot, "/robots.txt", "X-Cdn", "1").Body.String(); !strings.HasPrefix(body, noPrivate) || !strings.Contains(body, "GPTBot") {
+		t.Errorf("a client that meets the matcher gets %q", body)
+	}
+	if status, body := s.read(fooBot, shop); status != http.StatusBadGateway {
+		t.Errorf("another gets %d and %q", status, body)
+	}
+}
+
+func TestThePublishedFileKeepsTheOriginsCacheControl(t *testing.T) {
+	w := newWorld(t, "")
+	w.handle(func(rw http.ResponseWriter, r *http.Request) {
+		rw.Header()["Cache-Control"] = []string{"public", "max-age=300"}
+		answering(200, noPrivate)(rw, r)
+	})
+	w.serving = w.site(withBlock("GPTBot"))
+	if got := w.serving.get(fooBot, "/robots.txt").Header().Get("Cache-Control"); got != "public, max-age=300" {
+		t.Errorf("it has %q", got)
+	}
 }

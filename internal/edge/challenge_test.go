@@ -1,13 +1,15 @@
-package gate
+package edge
 
 import (
 	"cmp"
-	"context"
+	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/remote/remotetest"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -30,32 +32,37 @@ func challengeExempting(word string) option {
 }
 
 // opening returns the request of a browser that opens a page.
-func (s testSite) opening(agent, target string, cookies ...*http.Cookie) Facts {
-	f := s.facts(agent, target)
-	f.Header.Set("Accept", "text/html")
+func opening(agent, target string, cookies ...*http.Cookie) *http.Request {
+	r := request(http.MethodGet, agent, target, "Accept", "text/html")
 	for _, cookie := range cookies {
-		(&http.Request{Header: f.Header}).AddCookie(cookie)
+		r.AddCookie(cookie)
 	}
-	return f
+	return r
 }
 
-func (s testSite) wantOpening(cause policy.Cause, agent, target string, cookies ...*http.Cookie) {
+func (s *testSite) wantOpening(cause policy.Cause, agent, target string, cookies ...*http.Cookie) *trip {
 	s.w.t.Helper()
-	if d := s.Judge(context.Background(), s.opening(agent, target, cookies...)); d.Cause != cause {
-		s.w.t.Errorf("%s on %s: the cause is %s, want %s", agent, target, d.Cause, cause)
+	got := s.do(opening(agent, target, cookies...))
+	if got.Cause != cause {
+		s.w.t.Errorf("%s on %s: the cause is %s, want %s", agent, target, got.Cause, cause)
 	}
+	return got
 }
+
+func (t *trip) cookies() []*http.Cookie { return (&http.Response{Header: t.Header()}).Cookies() }
 
 // pressButton opens a page, presses its button, and returns the cookies that the press sets.
-func (s testSite) pressButton(target string, cookies ...*http.Cookie) []*http.Cookie {
+func (s *testSite) pressButton(target string, cookies ...*http.Cookie) []*http.Cookie {
 	s.w.t.Helper()
-	page := s.opening(browser, target)
-	f := s.opening(browser, target, append([]*http.Cookie{s.Probe(&page)}, cookies...)...)
-	f.Method, f.Pressed = http.MethodPost, true
-	if d := s.Judge(context.Background(), f); d.Cause != policy.Pressed {
-		s.w.t.Errorf("the cause of a press is %s", d.Cause)
+	const body = "caddy-robots-continue=1"
+	r := opening(browser, target, append(s.do(opening(browser, target)).cookies(), cookies...)...)
+	r.Method, r.Body, r.ContentLength = http.MethodPost, io.NopCloser(strings.NewReader(body)), int64(len(body))
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	got := s.do(r)
+	if got.Cause != policy.Pressed {
+		s.w.t.Errorf("the cause of a press is %s", got.Cause)
 	}
-	return s.Press(context.Background(), &f).Cookies
+	return got.cookies()
 }
 
 func TestWhoIsChallenged(t *testing.T) {
@@ -107,7 +114,7 @@ func TestProgramsAreJudgedAsWithoutAChallenge(t *testing.T) {
 		"curl/8.5.0", "git/2.39.5", "Zephyr/2.0", gptBot, "Mozilla/5.0 (compatible; Miniflux/2.1.4; +https://miniflux.app)",
 		"Mozilla/5.0+(compatible; UptimeRobot/2.0; http://www.uptimerobot.com/)", headlessChrome + " Chrome-Lighthouse",
 	} {
-		with.wantOpening(without.Judge(t.Context(), without.opening(agent, "/private/")).Cause, agent, "/private/")
+		with.wantOpening(without.do(opening(agent, "/private/")).Cause, agent, "/private/")
 	}
 }
 
@@ -127,7 +134,9 @@ func TestAPressIsRememberedOnItsHostUntilItExpires(t *testing.T) {
 func TestAChallengeNeverWaitsForTheRules(t *testing.T) {
 	w, release := newWorld(t, ""), make(chan struct{})
 	w.handle(func(rw http.ResponseWriter, r *http.Request) {
-		<-release
+		if gate.OwnFetchOf(r.Context()) != nil {
+			<-release
+		}
 		answering(http.StatusOK, noPrivate)(rw, r)
 	})
 	s := w.site(withChallenge())
@@ -138,7 +147,7 @@ func TestAChallengeNeverWaitsForTheRules(t *testing.T) {
 		close(release)
 	}
 	expect.Eventually(t, "the fetch that the person started", func() bool {
-		_, known := s.StarVerdict(s.facts(browser, "/"))
+		_, known := s.Disallows(s.get(browser, "/").Facts())
 		return known
 	})
 	s.wantOpening(policy.Challenged, browser, "/private/")
@@ -151,7 +160,7 @@ func TestNobodyIsChallengedWithoutAKey(t *testing.T) {
 		o.Secret, o.Storage = "", &remotetest.Disk{Files: map[string]string{"robots/challenge/key.json": "damaged"}}
 	})
 	s.wantOpening(policy.Unbound, browser, "/private/")
-	if cookies := s.pressButton("/private/"); cookies != nil {
+	if cookies := s.pressButton("/private/"); len(cookies) > 0 {
 		t.Errorf("a press set %v", cookies)
 	}
 	expect.Eventually(t, "the warning", func() bool { return w.logs.FilterMessageSnippet("nobody is challenged").Len() == 1 })
@@ -173,14 +182,12 @@ func TestChallengesAreCountedApartFromRefusals(t *testing.T) {
 	for range 3 {
 		observer.wantOpening(policy.Challenged, browser, "/private/")
 	}
-	for range 2 {
-		s.wantOpening(policy.Challenged, browser, "/private/")
-	}
+	s.wantOpening(policy.Challenged, browser, "/private/")
 	s.wantOpening(policy.Remembered, browser, "/private/", s.pressButton("/private/")...)
 	w.wantLog(1, "would have challenged a client")
 	w.wantLog(2, "challenged a client")
 	hosts := w.engine.Status().Hosts
-	if got := hosts[len(hosts)-1]; got.Challenges != (ChallengeStatus{Asked: 2, Pressed: 1, Observed: 3}) || len(got.Refusals) != 0 {
+	if got := hosts[len(hosts)-1]; got.Challenges != (gate.ChallengeStatus{Asked: 2, Pressed: 1, Observed: 3}) || len(got.Refusals) != 0 {
 		t.Errorf("the status is %+v", hosts)
 	}
 }

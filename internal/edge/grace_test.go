@@ -1,4 +1,4 @@
-package gate
+package edge
 
 import (
 	"net/http"
@@ -50,7 +50,7 @@ func TestADeployDoesNotDropTheRules(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				w := newWorld(t, noPrivate)
 				s := w.site(options...)
-				w.serving = s.Site
+				w.serving = s
 				s.want(policy.Disallowed, barBot, "/private/")
 				w.change(interim)
 				s.read(fooBot, shop)
@@ -112,7 +112,7 @@ func TestRulesThatWereOnlyObservedGetGrace(t *testing.T) {
 func TestAnObservingSiblingDoesNotRenewGrace(t *testing.T) {
 	w := newWorld(t, noPrivate)
 	publisher := w.site(withGrace, withBlock("GPTBot"))
-	w.serving = publisher.Site
+	w.serving = publisher
 	sibling := w.site(withGrace, observing)
 	for range 3 {
 		publisher.want(policy.Disallowed, gptBot, "/")
@@ -125,7 +125,7 @@ func TestABlockBringsItsGraceToASibling(t *testing.T) {
 	w := newWorld(t, noPrivate)
 	w.site(withGrace).want(policy.Permitted, gptBot, "/")
 	publisher := w.site(withGrace, withBlock("GPTBot"))
-	w.serving = publisher.Site
+	w.serving = publisher
 	sibling := w.site()
 	sibling.want(policy.Grace, gptBot, "/")
 	publisher.read(gptBot, shop)
@@ -136,7 +136,7 @@ func TestAReloadDoesNotMakeASiblingsBlockNew(t *testing.T) {
 	w := newWorld(t, noPrivate)
 	w.healthChecks = "one proxy" // so that no fetch follows the reload
 	old := w.site(withGrace, withBlock("GPTBot"))
-	w.serving = old.Site
+	w.serving = old
 	old.want(policy.Disallowed, gptBot, "/")
 	w.change(answering(500, ""))
 	old.want(policy.Disallowed, gptBot, "/")

@@ -1,4 +1,4 @@
-package gate
+package edge
 
 import (
 	"context"
@@ -12,6 +12,9 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
+// smallHost is the least memory that a host counts for.
+const smallHost = 6_000
+
 // perHost serves each host a file of its own, of about the given size.
 func perHost(rules string, size int) http.HandlerFunc {
 	const line = "Disallow: /some/other/folder/\n"
@@ -19,7 +22,7 @@ func perHost(rules string, size int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) { answering(200, rules+filler+"Disallow: /"+r.Host)(w, r) }
 }
 
-func (s testSite) visit(kind string, hosts int, want policy.Cause, path string) {
+func (s *testSite) visit(kind string, hosts int, want policy.Cause, path string) {
 	s.w.t.Helper()
 	for i := 0; i < hosts && !s.w.t.Failed(); i++ {
 		s.want(want, fooBot, fmt.Sprint(i, ".", kind, path))
@@ -83,7 +86,7 @@ func TestMadeUpHostsCannotPushOutRealOnes(t *testing.T) {
 	flood()
 	s.want(policy.Disallowed, fooBot, "named.example/private/")
 	flood()
-	w.wantLimit(limitHosts)
+	w.wantLimit("hosts")
 	if n := len(w.engine.Status().Hosts); n > 2*room {
 		t.Errorf("%d hosts are held", n)
 	}
@@ -93,7 +96,7 @@ func TestMadeUpHostsCannotPushOutRealOnes(t *testing.T) {
 	s.want(policy.Disallowed, fooBot, "named.example/private/")
 
 	w.publish(noPrivate)
-	w.advance(2 * settledFor)
+	w.advance(2 * 24 * time.Hour)
 	s.want(policy.Disallowed, fooBot, "late.example/private/")
 	flood()
 	w.change(answering(503, ""))
@@ -104,5 +107,5 @@ func TestLargeFilesThatDoNotFitAreLogged(t *testing.T) {
 	w := newWorld(t, "")
 	w.handle(perHost(noPrivate, 100<<10))
 	w.site(func(o *Options) { o.CacheSize = 8 << 20 }).visit("example", 30, policy.Disallowed, "/private/")
-	w.wantLimit(limitParsedFiles)
+	w.wantLimit("parsed_files")
 }
