@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/preset"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -56,9 +57,12 @@ func (a *app) presets(cmd *cobra.Command, names []string) error {
 func listPreset(name string, rules *matcher.Rules) listedPreset {
 	p := listedPreset{Name: name}
 	for l := range rules.Lines() {
-		p.lines = append(p.lines, l.Text)
-		if l.Key == matcher.Disallow {
-			p.Patterns = append(p.Patterns, l.Value)
+		if l.Key != matcher.Disallow {
+			p.lines = append(p.lines, l.Text)
+			continue
+		}
+		for _, spelled := range publish.Spellings(l.Value) {
+			p.lines, p.Patterns = append(p.lines, "Disallow: "+spelled), append(p.Patterns, spelled)
 		}
 	}
 	p.Summary = strings.TrimPrefix(p.lines[0], "# ")

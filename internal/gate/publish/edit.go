@@ -1,6 +1,6 @@
 // Package publish makes the one robots.txt that a host publishes, and so
-// enforces: the origin's file or a local one, with the lines that "block" and
-// "disallow" add. It also reviews that file for mistakes.
+// enforces: the origin's file or a local one, with the lines that "block",
+// "disallow" and "preset" add. It also reviews that file for mistakes.
 package publish
 
 import (
@@ -40,11 +40,24 @@ func NewEdit(p *policy.Policy, listed []string) *Edit {
 	}
 	e := new(Edit)
 	e.block(p, listed)
-	for _, pattern := range p.Disallow {
-		e.disallow += "Disallow: " + pattern + "\n"
-	}
+	e.disallow = disallowLines(p.Disallow)
 	e.id = source.Digest([]byte(e.group + e.disallow))
 	return e
+}
+
+// disallowLines writes each spelling of each pattern once.
+func disallowLines(patterns []string) string {
+	var lines strings.Builder
+	seen := make(map[string]bool)
+	for _, pattern := range patterns {
+		for _, spelled := range Spellings(pattern) {
+			if !seen[spelled] {
+				seen[spelled] = true
+				lines.WriteString("Disallow: " + spelled + "\n")
+			}
+		}
+	}
+	return lines.String()
 }
 
 // block writes the group that shuts clients out.

@@ -135,6 +135,26 @@ func TestDisallowGoesIntoEveryGroup(t *testing.T) {
 	}
 }
 
+func TestDisallowPublishesEachSpellingOnce(t *testing.T) {
+	for written, want := range map[string]string{
+		"/a /a":            "/a",
+		"/*?f[":            "/*?f[ /*?f%5B",
+		"/*?f%5b0%5d":      "/*?f%5b0%5d /*?f[0]",
+		"/A%3A$":           "/A%3A$ /A:$",
+		"/A: /A%3A":        "/A: /A%3A",
+		"/*?f[0]=a:b":      "/*?f[0]=a:b /*?f[0]=a%3Ab /*?f%5B0%5D=a:b /*?f%5B0%5D=a%3Ab",
+		"/a:b%3A":          "/a:b%3A /a:b: /a%3Ab%3A",
+		"/%255B/%2F%3D/%5": "/%255B/%2F%3D/%5",
+	} {
+		p := policy.Default()
+		p.Disallow = strings.Fields(written)
+		_, lines, _ := strings.Cut(string(NewEdit(p, nil).Apply(nil)), "User-agent: *\n")
+		if got := strings.Fields(strings.ReplaceAll(lines, "Disallow:", "")); !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%s: got %s, want %s", written, got, want)
+		}
+	}
+}
+
 func TestAFileAtTheSizeLimitKeepsOurLines(t *testing.T) {
 	p := blocking(t, "GPTBot")
 	p.Disallow = []string{"/ours"}
