@@ -41,15 +41,19 @@ func TestRecipes(t *testing.T) {
 		{"recipes.md", "A git front end", []request{
 			{googlebot, "git.example.com/a.git/diff/?id=1", 403},
 			{browser, "git.example.com/a.git/blame/main.go", 403},
-			{browser, "git.example.com/a.git/tree/main.go", 200},
+			{browser, "git.example.com/proj/commit?id=1", 403},
+			{browser, "git.example.com/a.git/tree/log/main.go", 200},
 			{"git/2.39.5", "git.example.com/a.git/info/refs?service=git-upload-pack", 200},
 			{"Miniflux/2.2", "git.example.com/a.git/atom/", 200},
 		}},
 		{"recipes.md", "An old wiki", []request{
-			{googlebot, "wiki.example.com/doku.php?id=a&do=diff", 403},
-			{googlebot, "wiki.example.com/doku.php?id=a", 200},
-			{browser, "wiki.example.com/doku.php?id=a&rev=1", 200},
+			{googlebot, "wiki.example.com/index.php?title=A&action=history", 403},
+			{googlebot, "wiki.example.com/wiki/Spezial:Suche", 403},
+			{googlebot, "wiki.example.com/index.php?title=Spezial%3ASuche", 403},
+			{googlebot, "wiki.example.com/wiki/History", 200},
+			{browser, "wiki.example.com/index.php?title=A&oldid=1", 200},
 		}},
+		{"blocking.md", "Presets", []request{{googlebot, "example.com/wiki/Special:Random", 403}, {googlebot, "example.com/git/a/stats/", 403}}},
 		{"recipes.md", "fail2ban", []request{{gooru, "example.com/private/", 403}}},
 		{"recipes.md", "A CDN in front", []request{{gooru, "example.com/private/", 403}}},
 		{"recipes.md", "IIS behind", []request{{gooru, "example.com/PRIVATE/", 403}}},
@@ -74,7 +78,7 @@ func TestRecipeForAList(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t, noPrivate)
 	o.handle("/list.txt", serve(aiList))
-	c := startRecipe(t, "recipes.md", "Blocking AI crawlers from a list", o)
+	c := startRecipe(t, "blocking.md", "Blocking from a list", o)
 	c.get(gptBot, "/", "Host", "example.com").is(403)
 	expect.Eventually(t, "the list to arrive", func() bool { return c.get(app, "/", "Host", "example.com").status == 403 })
 	c.get(chatGPTUser, "/", "Host", "example.com").is(200)

@@ -4,7 +4,8 @@
 // A preset is a file in the data folder, named after its application, so adding
 // one needs no Go. It is a robots.txt with one * record of Disallow lines, and
 // its first line is a comment that says what it closes. It cannot have Allow
-// lines, which would open URLs that the origin's own file closes.
+// lines, which would open URLs that the origin's own file closes. A table of
+// the application's URLs goes in testdata, under the same name.
 package preset
 
 import (
