@@ -48,6 +48,9 @@ func TestWhichGroupBinds(t *testing.T) {
 		{"coccocbot-image falls back to coccocbot", "coccocbot-image/1.0", "* coccocbot", "coccocbot"},
 		{"Yandex's obedient robots fall back to Yandex", "YandexVideo/3.0", "* Yandex", "Yandex"},
 		{"Google-Extended binds nobody", googlebot, "Google-Extended", ""},
+		{"the shared usage token binds nobody", "GPTBot/1.2", "__usage_ai-training", ""},
+		{"not even a client that sends it", "__usage_ai-training", "* __usage_ai-training", ""},
+		{"* does not bind what Nextcloud calls a crawler", "Nextcloud Bookmarks Crawler", "*", ""},
 		{"Applebot-Extended binds nobody", "Applebot/0.1", "Applebot-Extended", ""},
 	} {
 		t.Run(tc.behaviour, func(t *testing.T) {
@@ -67,6 +70,7 @@ func TestAgentHasTheVendorsDialect(t *testing.T) {
 	for header, want := range map[string]matcher.Dialect{
 		googlebot: matcher.Google, "Yahoo! Slurp": matcher.Slurp, "Gooru-WebSpider/1.0": matcher.RFC9309, "FooBot": matcher.RFC9309,
 		"YandexBot/3.0": matcher.Yandex, "YandexMobileBot/3.0": matcher.Yandex, "SeznamBot/4.0": matcher.Seznam,
+		"MojeekBot/0.11": matcher.Mojeek, "Baiduspider/2.0": matcher.Baidu, "Baiduspider-image": matcher.Baidu,
 	} {
 		if got := crawler.Default().Identify(header).Agent().Dialect; got != want {
 			t.Errorf("%q reads %v, want %v", header, got, want)

@@ -64,8 +64,9 @@ type Entry struct {
 type Signer struct {
 	// Agent is the URL that the client sends in the Signature-Agent header.
 	Agent string
-	// Directory is the URL of its public keys. If it is empty, they are at
-	// /.well-known/http-message-signatures-directory on Agent's host.
+	// Directory is the URL of its public keys. If it is empty, they are at Agent
+	// if that has a path, and else at /.well-known/http-message-signatures-directory
+	// on Agent's host.
 	Directory string
 }
 

@@ -57,11 +57,13 @@ func signed(k signaturetest.Key, params, agentHeader string, lines ...string) []
 	return []string{"Host", signedHost, "Signature-Agent", agentHeader, "Signature-Input", input, "Signature", value}
 }
 
-// signs returns headers in which Signature-Agent is a string.
-func (a agent) signs(k signaturetest.Key) []string {
+// signsWith returns headers in which Signature-Agent is a string, which the signature covers too.
+func (a agent) signsWith(k signaturetest.Key, params string, lines ...string) []string {
 	name := `"` + a.url + `"`
-	return signed(k, k.Params(time.Now()), name, `"signature-agent": `+name)
+	return signed(k, params, name, append(lines, `"signature-agent": `+name)...)
 }
+
+func (a agent) signs(k signaturetest.Key) []string { return a.signsWith(k, k.Params(time.Now())) }
 
 // awaitKeys waits for the download that a request with an unknown key starts.
 // Until then the agent passes as a person, who may see what it may not.
@@ -86,15 +88,16 @@ func TestSignatureNamesTheClient(t *testing.T) {
 		c.get(browser, "/private/", headers...).is(403).has("ExampleAgent", "line 2")
 	}
 	const target = "/private/a%2Fb%7e?q=%20"
-	c.get(browser, target, signed(oldKey, now, name, `"@method": GET`, `"@target-uri": http://`+signedHost+target)...).is(403)
+	c.get(browser, target, a.signsWith(oldKey, now, `"@method": GET`, `"@target-uri": http://`+signedHost+target)...).is(403)
 
 	for what, headers := range map[string][]string{
-		"forged":            signed(newKey, now, name),
-		"expired":           signed(oldKey, oldKey.Params(time.Now().Add(-time.Hour)), name),
-		"for another page":  signed(oldKey, now, name, `"@path": /other`),
+		"forged":            a.signsWith(newKey, now),
+		"of no agent":       signed(oldKey, now, name),
+		"expired":           a.signsWith(oldKey, oldKey.Params(time.Now().Add(-time.Hour))),
+		"for another page":  a.signsWith(oldKey, now, `"@path": /other`),
 		"by an unknown key": a.signs(newKey),
 		"by a stranger":     stranger.signs(oldKey),
-		"oversized":         signed(oldKey, now+`;nonce="`+strings.Repeat("n", 20<<10)+`"`, name),
+		"oversized":         a.signsWith(oldKey, now+`;nonce="`+strings.Repeat("n", 20<<10)+`"`),
 		"malformed":         {"Host", signedHost, "Signature-Agent", name, "Signature-Input", "((", "Signature", ":"},
 	} {
 		t.Run(what, func(t *testing.T) {
@@ -105,6 +108,20 @@ func TestSignatureNamesTheClient(t *testing.T) {
 	}
 	if len(stranger.requests(keysPath)) > 0 {
 		t.Error("a URL from a request was fetched")
+	}
+}
+
+func TestASignerWithAPathHasItsKeysThere(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t)
+	a.url += "/agents/keys.json"
+	tomorrows := fmt.Sprintf(`{"nbf":%d,%s`, time.Now().Add(24*time.Hour).Unix(), oldKey.JWK()[1:])
+	a.handle("/agents/keys.json", serve(signaturetest.Directory(newKey.JWK(), tomorrows)))
+	c := start(t, a.site("verify", newOrigin(t, agentRules)))
+	a.awaitKeys(c, newKey)
+	c.get(browser, "/private/", a.signs(oldKey)...).equals(page)
+	if len(a.requests(keysPath)) > 0 {
+		t.Error("the host's own directory was fetched")
 	}
 }
 
@@ -154,13 +171,12 @@ func TestFloodOfForgeriesDoesNotHideTheAgent(t *testing.T) {
 	a := newAgent(t)
 	c := setup{global: behindProxy}.start(t, a.site("verify", newOrigin(t, agentRules)))
 	a.awaitKeys(c, oldKey)
-	name := `"` + a.url + `"`
-	forged := append(signed(newKey, oldKey.Params(time.Now()), name), from(falseAddr)...)
+	forged := append(a.signsWith(newKey, oldKey.Params(time.Now())), from(falseAddr)...)
 	for round := range 20 {
 		for range 100 {
 			c.get(browser, "/private/", forged...).is(200)
 		}
-		fresh := signed(oldKey, fmt.Sprintf(`%s;nonce="%d"`, oldKey.Params(time.Now()), round), name)
+		fresh := a.signsWith(oldKey, fmt.Sprintf(`%s;nonce="%d"`, oldKey.Params(time.Now()), round))
 		c.get(browser, "/private/", append(fresh, from(realAddr)...)...).is(403)
 	}
 }

@@ -42,10 +42,16 @@ const (
 	Yandex
 	// Seznam also ends a run of User-agent lines at Request-rate.
 	Seznam
+	// Mojeek reads only the first record that names it, else the first * record.
+	Mojeek
+	// Baidu also allows a URL if the first rule that matches it is an Allow.
+	// Baidu's help says that this rule decides, but is too old to refuse by.
+	Baidu
 )
 
 var dialectNames = []string{
 	RFC9309: "rfc9309", Google: "google", Slurp: "slurp", Classic: "classic", Yandex: "yandex", Seznam: "seznam",
+	Mojeek: "mojeek", Baidu: "baidu",
 }
 
 // ParseDialect returns the dialect with the given name, in any letter case.

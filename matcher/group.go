@@ -71,6 +71,22 @@ func (g Group) Match(path string) Verdict {
 		cut:    len(path) > MaxPath,
 		google: g.dialect == Google,
 	}
+	verdict := g.decide(s)
+	switch {
+	case verdict.Allowed:
+	case g.dialect == Slurp && path == "/":
+		verdict.Allowed, verdict.Unlisted = true, true
+	case g.dialect == Baidu:
+		s.inOrder = true
+		if first := g.decide(s); first.Allowed {
+			return first
+		}
+	}
+	return verdict
+}
+
+// decide runs a search over the group's records.
+func (g Group) decide(s search) Verdict {
 	for _, rec := range g.records {
 		rec.offer(&s)
 	}
@@ -80,8 +96,7 @@ func (g Group) Match(path string) Verdict {
 	case s.best == nil:
 		return Verdict{Allowed: true}
 	}
-	unlisted := !s.best.allow && g.dialect == Slurp && path == "/"
-	return Verdict{Allowed: s.best.allow || unlisted, Rule: g.reading.rule(s.best), Unlisted: unlisted}
+	return Verdict{Allowed: s.best.allow, Rule: g.reading.rule(s.best)}
 }
 
 // A Rule is an Allow or Disallow line.

@@ -96,6 +96,8 @@ func TestStandard(t *testing.T) {
 
 func TestDialects(t *testing.T) {
 	google, slurp, classic := Agent{Dialect: Google}, Agent{Name: "Slurp", Dialect: Slurp}, Agent{Dialect: Classic}
+	mojeek, baidu := Agent{Name: "MojeekBot", Dialect: Mojeek}, Agent{Dialect: Baidu}
+	const named = "User-agent: MojeekBot\n"
 	const index = all + "Disallow: /\nAllow: /d/index.html"
 	checkVerdicts(t, []verdictCase{
 		{"Google: an index page allows its folder", index, google, "/d/", 3},
@@ -105,6 +107,15 @@ func TestDialects(t *testing.T) {
 		{"Slurp: the first record only", "User-agent: Slurp\nDisallow: /a\nUser-agent: Slurp\nDisallow: /b", slurp, "/b", 0},
 		{"Slurp: the first * record only", all + "Disallow: /a\n" + all + "Disallow: /b", slurp, "/b", 0},
 		{"Slurp: reads the home page", all + "Disallow: /", slurp, "/", 2},
+		{"Mojeek: the first record that names it", all + "Allow: /\n" + named + "Disallow: /a", mojeek, "/a", -4},
+		{"Mojeek: and no second one", named + "Disallow: /a\n" + named + "Disallow: /b", mojeek, "/b", 0},
+		{"Mojeek: the first * record only", all + "Disallow: /a\n" + all + "Disallow: /b", mojeek, "/b", 0},
+		{"Mojeek: part of a name is no match", "User-agent: NotMojeekBot\nDisallow: /", mojeek, "/", 0},
+		{"Baidu: an earlier Allow opens", all + "Allow: /a\nDisallow: /a/b", baidu, "/a/b", 2},
+		{"Baidu: from an earlier record too", all + "Allow: /*.html\n" + all + "Disallow: /archive/", baidu, "/archive/a.html", 2},
+		{"Baidu: so does a longer Allow", all + "Disallow: /a\nAllow: /a/b", baidu, "/a/b", 3},
+		{"Baidu: both readings forbid", all + "Disallow: /\nAllow: /a\nDisallow: /a/b", baidu, "/a/b", -4},
+		{"Baidu: an earlier Allow of another path is no matter", all + "Allow: /b\nDisallow: /a", baidu, "/a", -3},
 		{"classic: a blank line ends a record", all + "\nDisallow: /", classic, "/", 0},
 		{"classic: a comment does not", all + "# note\nDisallow: /", classic, "/", -3},
 		{"classic: there is no Allow", all + "Disallow: /\nAllow: /a", classic, "/a", -2},

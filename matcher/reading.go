@@ -103,15 +103,18 @@ func (rd *reading) named(name string, a *Agent) []*record {
 	switch {
 	case name == "":
 		return nil
-	case a.Dialect == Slurp && name == star:
-		recs := rd.byWholeName.find(key)
-		return recs[:min(1, len(recs))]
-	case a.Dialect == Slurp:
+	case a.Dialect == Slurp && name != star:
 		return rd.byWholeName.firstContaining(string(key))
-	case a.WholeName:
-		return rd.byWholeName.find(key)
 	}
-	return rd.byAnyName.find(key)
+	index := &rd.byAnyName
+	if a.WholeName {
+		index = &rd.byWholeName
+	}
+	recs := index.find(key)
+	if a.Dialect == Mojeek || a.Dialect == Slurp {
+		return recs[:min(1, len(recs))]
+	}
+	return recs
 }
 
 func parseDelay(value string) (time.Duration, bool) {

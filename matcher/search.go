@@ -16,6 +16,8 @@ type search struct {
 	cut    bool   // the URL goes on past path
 	google bool
 
+	inOrder bool // the first entry in the file decides, and not the longest
+
 	best  *entry // of those that match
 	work  int
 	sieve *sieve
@@ -26,9 +28,17 @@ type search struct {
 
 // try considers an entry whose prefix starts the path.
 func (s *search) try(e *entry) {
-	if e.beats(s.best) && (s.google || !e.googleOnly) && s.matches(e) {
+	if s.prefers(e, s.best) && (s.google || !e.googleOnly) && s.matches(e) {
 		s.best = e
 	}
+}
+
+// prefers reports whether e decides when both entries match. The other may be nil.
+func (s *search) prefers(e, other *entry) bool {
+	if s.inOrder && other != nil {
+		return e.line < other.line
+	}
+	return e.beats(other)
 }
 
 func (s *search) matches(e *entry) bool {
@@ -62,7 +72,7 @@ func (s *search) skip(e *entry) {
 	if e.allow {
 		strongest = &s.untriedAllow
 	}
-	if e.beats(*strongest) {
+	if s.prefers(e, *strongest) {
 		*strongest = e
 	}
 }
@@ -73,7 +83,7 @@ func (s *search) unfinished() bool {
 	if s.best != nil && !s.best.allow {
 		rival = s.untriedAllow
 	}
-	return rival != nil && rival.beats(s.best)
+	return rival != nil && s.prefers(rival, s.best)
 }
 
 // A sieve is a Bloom filter of a path's runs of one to four bytes. It rules out

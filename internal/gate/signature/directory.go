@@ -60,6 +60,9 @@ func directoryURL(s crawler.Signer) string {
 	if s.Directory != "" || err != nil { // the catalogue has checked both URLs
 		return s.Directory
 	}
+	if agent.Path != "" && agent.Path != "/" {
+		return s.Agent // a host may serve many signers, each with a key set of its own
+	}
 	return agent.ResolveReference(&url.URL{Path: wellKnownPath}).String()
 }
 

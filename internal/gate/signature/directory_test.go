@@ -16,10 +16,11 @@ import (
 
 func with(member string, k signaturetest.Key) string { return "{" + member + "," + k.JWK()[1:] }
 
-func TestDefaultDirectoryIsOnTheSignersHost(t *testing.T) {
+func TestASignersURLSaysWhereItsKeysAre(t *testing.T) {
 	for agent, want := range map[string]string{
-		"https://agent.test":             "https://agent.test" + wellKnownPath,
-		"http://agent.test:8080/a/b?q#f": "http://agent.test:8080" + wellKnownPath,
+		"https://agent.test":            "https://agent.test" + wellKnownPath,
+		"http://agent.test:8080/?q#f":   "http://agent.test:8080" + wellKnownPath,
+		"https://host.test/a/keys.json": "https://host.test/a/keys.json",
 	} {
 		if got := directoryURL(crawler.Signer{Agent: agent}); got != want {
 			t.Errorf("%s has its directory at %s", agent, got)
@@ -81,7 +82,7 @@ func TestNewKeyIsFetchedWhenItIsFirstUsed(t *testing.T) {
 func TestNewKeyUnderAnOldKidIsFetchedToo(t *testing.T) {
 	s, p := readySite(t, with(`"kid":"live"`, firstKey))
 	p.Serve(publishing(with(`"kid":"live"`, secondKey)))
-	req := request(secondKey, quotedAgent, strings.Replace(secondKey.Params(s.Now()), secondKey.ID(), "live", 1), authority)
+	req := request(secondKey, quotedAgent, strings.Replace(secondKey.Params(s.Now()), secondKey.ID(), "live", 1), authority, namesAgent)
 	s.want(t, req, errMismatch)
 	s.want(t, req, nil)
 }
@@ -102,6 +103,29 @@ func TestKeyEndsWhenItIsWithdrawnOrExpires(t *testing.T) {
 	s.Advance(remote.Lifetime)
 	s.visit(s.signedBy(firstKey))
 	s.want(t, s.signedBy(firstKey), errUnknownKey)
+}
+
+func TestKeyIsNotUsedBeforeItsTime(t *testing.T) {
+	start := new(remotetest.Clock).Now().Add(time.Hour)
+	for unit, nbf := range map[string]int64{"seconds": start.Unix(), "milliseconds": start.UnixMilli()} {
+		t.Run(unit, func(t *testing.T) {
+			s, _ := readySite(t, with(fmt.Sprintf(`"nbf":%d`, nbf), firstKey))
+			s.Advance(time.Hour - (clockSkew+1)*time.Second)
+			s.want(t, s.signedBy(firstKey), errUnknownKey)
+			s.Advance(time.Second)
+			s.want(t, s.signedBy(firstKey), nil)
+		})
+	}
+}
+
+func TestAStoredDirectoryOfVersion1Opens(t *testing.T) {
+	p := remotetest.Publish(t, outage)
+	early := with(`"nbf":4102444800`, secondKey)
+	s := newSite(t, &remotetest.Disk{Files: map[string]string{
+		keyDirectory.StorageKey(p.URL): `{"version":1,"fetched":"2026-01-02T03:04:05Z","keys":[` + firstKey.JWK() + "," + early + `]}`,
+	}}, agentAt(p))
+	s.want(t, s.signedBy(firstKey), nil)
+	s.want(t, s.signedBy(secondKey), errUnknownKey)
 }
 
 func TestUnknownKeysCauseFewDownloads(t *testing.T) {

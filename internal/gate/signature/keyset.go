@@ -24,7 +24,8 @@ type key struct {
 	public     ed25519.PublicKey
 	thumbprint string          // by RFC 7638
 	kid        string          // the signer's own name for the key, if any
-	expires    float64         // in Unix seconds; zero for never
+	starts     float64         // in Unix seconds
+	expires    float64         // the same; zero for never
 	published  json.RawMessage // the JWK, which is also the stored form
 }
 
@@ -74,18 +75,27 @@ func parseKeys(array []byte) (keySet, error) {
 func parseKey(published json.RawMessage) (key, bool) {
 	var (
 		jwk   jose.JSONWebKey
-		extra struct{ Exp float64 }
+		extra struct{ Nbf, Exp float64 }
 	)
 	if jwk.UnmarshalJSON(published) != nil {
 		return key{}, false
 	}
-	_ = json.Unmarshal(published, &extra) // an expiry that is not a number counts as none
+	_ = json.Unmarshal(published, &extra) // a time that is not a number counts as none
 	public, ok := jwk.Key.(ed25519.PublicKey)
 	if !ok {
 		return key{}, false
 	}
 	sum, err := jwk.Thumbprint(crypto.SHA256)
-	return key{public, base64.RawURLEncoding.EncodeToString(sum), jwk.KeyID, extra.Exp, published}, err == nil
+	return key{public, base64.RawURLEncoding.EncodeToString(sum), jwk.KeyID, seconds(extra.Nbf), seconds(extra.Exp), published}, err == nil
+}
+
+// seconds reads a time that some directories give in milliseconds. As seconds,
+// such a number would lie thousands of years ahead.
+func seconds(unix float64) float64 {
+	if unix > 1e11 {
+		return unix / 1000
+	}
+	return unix
 }
 
 func encodeKeys(keys keySet) ([]byte, error) {
@@ -98,7 +108,9 @@ func encodeKeys(keys keySet) ([]byte, error) {
 
 // find returns the key that a signature's keyid names, by thumbprint or else by kid.
 func (keys keySet) find(id string, now time.Time) (key, bool) {
-	current := func(k key) bool { return k.expires == 0 || k.expires >= float64(now.Unix()-clockSkew) }
+	current := func(k key) bool {
+		return k.starts <= float64(now.Unix()+clockSkew) && (k.expires == 0 || k.expires >= float64(now.Unix()-clockSkew))
+	}
 	i := slices.IndexFunc(keys, func(k key) bool { return k.thumbprint == id && current(k) })
 	if i < 0 {
 		i = slices.IndexFunc(keys, func(k key) bool { return k.kid == id && current(k) })

@@ -31,6 +31,7 @@ var (
 	errAlgorithm  = errors.New("the signature is missing, or is not Ed25519")
 	errExpired    = errors.New("the signature has expired, or is dated in the future")
 	errAnyHost    = errors.New("the signature covers neither @authority nor @target-uri")
+	errAnyAgent   = errors.New("the signature does not cover the request's Signature-Agent")
 )
 
 // A message is a request with its signature headers parsed.
@@ -111,6 +112,8 @@ func (m *message) signature(label string, now time.Time) (signature, error) {
 		return sig, errExpired
 	case !sig.covers("@authority", "@target-uri"):
 		return sig, errAnyHost
+	case m.Header[agentHeader] != nil && !sig.covers("signature-agent"):
+		return sig, errAnyAgent
 	}
 	return sig, nil
 }
@@ -123,7 +126,7 @@ func (sig signature) covers(names ...string) bool {
 }
 
 // agentsOf returns the URLs in Signature-Agent that may be a signature's signer:
-// the members that it covers by their keys, or else all.
+// the members that it covers by their keys, or all if it covers the whole header.
 func (m *message) agentsOf(sig signature) []string {
 	if m.agent != "" {
 		return []string{m.agent}

@@ -62,7 +62,7 @@ type signer struct {
 
 var (
 	errUnknownSigner = errors.New("the signer is not in the catalogue or in a client block")
-	errUnknownKey    = errors.New("the key is not in the signer's directory, or that has not been downloaded")
+	errUnknownKey    = errors.New("the key is not in the signer's directory, is not valid now, or has not been downloaded")
 )
 
 // New returns a Checker. It uses no network and starts no goroutine.

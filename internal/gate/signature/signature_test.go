@@ -78,7 +78,7 @@ func TestParameters(t *testing.T) {
 		{"an unknown keyid", set("keyid", "two"), errUnknownKey},
 		{"a header past the limit", set("nonce", strings.Repeat("n", maxHeaderBytes)), errTooLarge},
 	} {
-		t.Run(c.name, func(t *testing.T) { s.want(t, request(firstKey, quotedAgent, c.params, authority), c.want) })
+		t.Run(c.name, func(t *testing.T) { s.want(t, request(firstKey, quotedAgent, c.params, authority, namesAgent), c.want) })
 	}
 }
 
@@ -117,7 +117,7 @@ func TestComponents(t *testing.T) {
 		{"a huge target", target, func(r *Request) { r.URI = strings.Repeat("/", maxBaseBytes) }, errTooLarge},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			req := request(firstKey, quotedAgent, firstKey.Params(s.Now()), strings.Split(c.lines, "|")...)
+			req := request(firstKey, quotedAgent, firstKey.Params(s.Now()), strings.Split(c.lines+"|"+namesAgent, "|")...)
 			if c.change != nil {
 				c.change(&req)
 			}
@@ -143,13 +143,15 @@ func TestSignatureAgent(t *testing.T) {
 		{"a member with parameters", "g=" + quotedAgent + ";v=1", `"signature-agent";key="g": ` + quotedAgent + ";v=1", nil},
 		{"one member of two", both, `"signature-agent";key="g": ` + quotedAgent, nil},
 		{"a whole dictionary", both, `"signature-agent": ` + both, nil},
-		{"a slash and capitals", `"https://Signature-Agent.test/"`, `"@method": GET`, nil},
+		{"a slash and capitals", `"https://Signature-Agent.test/"`, `"signature-agent": "https://Signature-Agent.test/"`, nil},
+		{"a string that is not covered", quotedAgent, `"@method": GET`, errAnyAgent},
+		{"a dictionary that is not covered", "g=" + quotedAgent, `"@method": GET`, errAnyAgent},
 		{"none, so the key decides", "", `"@method": GET`, nil},
-		{"another signer's name", `"https://other.test"`, `"@method": GET`, errUnknownKey},
+		{"another signer's name", `"https://other.test"`, `"signature-agent": "https://other.test"`, errUnknownKey},
 		{"another signer's member", both, `"signature-agent";key="o": "https://other.test"`, errUnknownKey},
 		{"a missing member", both, `"signature-agent";key="x": ` + quotedAgent, errUnknownSigner},
-		{"a longer name", `"` + agentURL + `.other.test"`, `"@method": GET`, errUnknownSigner},
-		{"a URL of the client's choice", `"` + elsewhere.URL + `"`, `"@method": GET`, errUnknownSigner},
+		{"a longer name", `"` + agentURL + `.other.test"`, `"signature-agent": "` + agentURL + `.other.test"`, errUnknownSigner},
+		{"a URL of the client's choice", `"` + elsewhere.URL + `"`, `"signature-agent": "` + elsewhere.URL + `"`, errUnknownSigner},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s.want(t, request(firstKey, c.header, firstKey.Params(s.Now()), authority, c.covered), c.want)
@@ -175,7 +177,7 @@ func TestGoodSignatureIsFoundAmongOthers(t *testing.T) {
 	s, _ := readySite(t, firstKey.JWK())
 	req := s.signedBy(firstKey)
 	prepend := func(label, params string) {
-		input, value := secondKey.Sign(params, authority)
+		input, value := secondKey.Sign(params, authority, namesAgent)
 		req.Header[inputHeader] = append([]string{label + input}, req.Header[inputHeader]...)
 		req.Header[valueHeader] = append([]string{label + value}, req.Header[valueHeader]...)
 	}

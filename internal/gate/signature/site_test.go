@@ -16,6 +16,7 @@ import (
 const (
 	agentURL    = "https://signature-agent.test"
 	quotedAgent = `"` + agentURL + `"`
+	namesAgent  = `"signature-agent": ` + quotedAgent
 	authority   = `"@authority": example.com`
 )
 
@@ -70,7 +71,7 @@ func request(k signaturetest.Key, agent, params string, lines ...string) Request
 }
 
 func (s *site) signedBy(k signaturetest.Key) Request {
-	return request(k, quotedAgent, k.Params(s.Now()), authority, `"signature-agent": `+quotedAgent)
+	return request(k, quotedAgent, k.Params(s.Now()), authority, namesAgent)
 }
 
 // visit makes a request, and waits for the downloads that it starts.

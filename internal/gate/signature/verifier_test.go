@@ -12,14 +12,14 @@ import (
 
 // fresh returns a good signature that differs for each n.
 func (s *site) fresh(n int) Request {
-	req := request(firstKey, quotedAgent, fmt.Sprintf(`%s;nonce="%d"`, firstKey.Params(s.Now()), n), authority)
+	req := request(firstKey, quotedAgent, fmt.Sprintf(`%s;nonce="%d"`, firstKey.Params(s.Now()), n), authority, namesAgent)
 	req.Addr = netip.MustParseAddr("192.0.2.1")
 	return req
 }
 
 // flood sends forgeries that name the real key, and returns how many were checked.
 func (s *site) flood(count int, addr func(i int) string) int {
-	req, before := request(secondKey, quotedAgent, firstKey.Params(s.Now()), authority), s.overloads.Load()
+	req, before := request(secondKey, quotedAgent, firstKey.Params(s.Now()), authority, namesAgent), s.overloads.Load()
 	for i := range count {
 		req.Addr = netip.MustParseAddr(addr(i))
 		if _, ok := s.Check(s.tb.Context(), req); ok {
@@ -77,7 +77,7 @@ func TestRememberedSignatureStillExpires(t *testing.T) {
 
 func BenchmarkCheck(b *testing.B) {
 	s, _ := readySite(b, firstKey.JWK())
-	forged := request(secondKey, quotedAgent, firstKey.Params(s.Now()), authority)
+	forged := request(secondKey, quotedAgent, firstKey.Params(s.Now()), authority, namesAgent)
 	for _, c := range []struct {
 		name   string
 		req    Request
