@@ -59,6 +59,9 @@ func (r *Rules) Diagnostics() []Diagnostic {
 }
 
 func diagnose(l Line, grouped bool) (message string, advice bool) {
+	if message := diagnoseGlued(l); message != "" {
+		return message, false
+	}
 	if l.Key == Blank || l.Key == Comment {
 		return "", false
 	}
@@ -120,11 +123,12 @@ func diagnoseValue(l Line) string {
 }
 
 func diagnoseName(value string) string {
-	lowered := strings.ToLower(value)
 	word := namesIn(value).word
 	switch {
-	case strings.Contains(lowered, "allow:"):
+	case strings.Contains(strings.ToLower(value), "allow:"):
 		return "the rule on this User-agent line is ignored; give it a line of its own"
+	case strings.ContainsFunc(value, isLongDash):
+		return fmt.Sprintf(`%+.64q has a dash that is no hyphen, so it does not name that crawler; write "%s"`, value, printable(withHyphens(value)))
 	case word == "":
 		return fmt.Sprintf(`"%s" names no crawler; write one name, or * alone`, printable(value))
 	case strings.Contains(value, ",") && !strings.Contains(value, "("):
@@ -133,7 +137,22 @@ func diagnoseName(value string) string {
 	return ""
 }
 
+// isLongDash reports whether r is one of the dashes that word processors and web pages put for a hyphen.
+func isLongDash(r rune) bool { return r != '-' && (unicode.Is(unicode.Pd, r) || r == '−') }
+
+func withHyphens(name string) string {
+	return strings.Map(func(r rune) rune {
+		if isLongDash(r) {
+			return '-'
+		}
+		return r
+	}, name)
+}
+
 func diagnosePattern(value string) string {
+	if message := diagnoseRegexp(value); message != "" {
+		return message
+	}
 	shown := printable(value)
 	if _, ok := NewPattern(value, false); !ok && value != "" {
 		fix := "/" + strings.TrimPrefix(strings.Trim(strings.ReplaceAll(value, `\`, "/"), `"'`), "./")

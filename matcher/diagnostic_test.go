@@ -21,6 +21,21 @@ func TestDiagnostics(t *testing.T) {
 		{"two paths", all + "Disallow: /a /b", 2, "its own line"},
 		{"two names", "User-agent: a, b", 1, `only "a" counts`},
 		{"a rule on the name's line", "User-agent: * Disallow: /", 1, "a line of its own"},
+		{"a lost line end", all + "Disallow: /Sitemap: https://a.test/s.xml", 2, `"Sitemap: https://a.test/s.xml" is read as part of the Disallow value`},
+		{"two rules on a line", all + "Disallow: /a/Allow: /b", 2, `"Allow: /b" is read as part`},
+		{"a name after a sitemap", "Sitemap: https://a.test/s.xmlUser-agent: *", 1, `"User-agent: *" is read as part of the Sitemap value`},
+		{"a line end written as an escape", `User-agent: *\nDisallow: /a`, 1, "a line end is missing"},
+		{"a name joined to a comment", "# End of the managed partUser-agent: *", 1, `"User-agent: *" is part of a comment`},
+		{"a pasted dash", "User-agent: Googlebot\u2013Image", 1, `write "Googlebot-Image"`},
+		{"a choice", all + `Disallow: /(cart|order)/.*\.php$`, 2, `write "/cart/*.php$", and a line for each other choice`},
+		{"a shell's choice", all + "Disallow: /*.{gif,png}$", 2, `write "/*.gif$", and a line`},
+		{"a bare choice", all + "Disallow: /cart|/order", 2, `write "/cart", and a line`},
+		{"a class", all + "Disallow: /page/[0-9]+/", 2, `write "/page/*/"`},
+		{"a class by its letter", all + `Disallow: /\d{4}/`, 2, `write "/*/"`},
+		{"any text", all + "Disallow: /tag/.*/feed", 2, `write "/tag/*/feed"`},
+		{"an anchor", all + "Disallow: ^/admin", 2, `write "/admin"`},
+		{"an escaped question mark", all + `Disallow: /*\?sort=`, 2, `write "/*?sort="`},
+		{"a path of Windows", all + `Disallow: \docs\old`, 2, `write "/docs/old"`},
 		{"a no-break space", all + "Disallow:\u00a0/a", 2, "U+00A0"},
 		{"a bad delay", all + "Crawl-delay: 0,5", 2, "number of seconds"},
 		{"a relative sitemap", "Sitemap: /s.xml", 1, "full URL"},
@@ -44,6 +59,19 @@ func TestACleanFileHasNoDiagnostics(t *testing.T) {
 	for form, data := range savedForms([]byte("# é\n" + all + "Disallow:\nAllow: /a b$\nCrawl-delay: 1.5\n\nSitemap: https://a/s\n")) {
 		if got := Parse(data).Diagnostics(); got != nil {
 			t.Errorf("%s: %+v", form, got)
+		}
+	}
+}
+
+func TestRealPathsAndCommentsAreNoMistakes(t *testing.T) {
+	for _, line := range []string{
+		"Disallow: /wiki/Mercury_(planet)", "Disallow: /wiki/Mercury_(planet)?action=edit", "Disallow: /*/(S(*))", "Disallow: /wiki/C++",
+		"Disallow: /.*", "Disallow: /*/.*/", "Disallow: /index.*", "Disallow: /*.*", "Disallow: /*?f[0]=", "Disallow: /*?f[price-range]",
+		"Disallow: /*?ids=1|2", "Disallow: /{{url}}", "Disallow: /wiki/Sitemap:Index", "Disallow: /wiki/Help:Allow:List",
+		"# Disallow: /old", "#Disallow: /old", "# DisAllow: /old", "Disallow: /a # was Disallow: /b", "# e.g. User-agent: *",
+	} {
+		if got := Parse([]byte(all + line)).Diagnostics(); got != nil {
+			t.Errorf("%s: %+v", line, got)
 		}
 	}
 }

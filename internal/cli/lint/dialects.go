@@ -2,7 +2,6 @@ package lint
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
@@ -10,16 +9,9 @@ import (
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-// maxProbes bounds the rules tried for each note, since one probe may visit every rule.
-const maxProbes = 2000
-
 // checkDialects notes each way in which a dialect reads the file differently:
 // once, and only where a verdict changes.
-func checkDialects(p *policy.Policy, rules *matcher.Rules, records []*record) []matcher.Diagnostic {
-	if p.IgnoreCase {
-		rules = rules.IgnoringCase()
-	}
-	f := file{rules, records}
+func (f file) checkDialects(p *policy.Policy) []matcher.Diagnostic {
 	found := f.checkClassic()
 	if e, ok := p.Catalog.Lookup("Slurp"); ok {
 		found = append(found, f.checkSlurp(e.Client().Agent())...)
@@ -34,41 +26,6 @@ func checkDialects(p *policy.Policy, rules *matcher.Rules, records []*record) []
 		}
 	}
 	return found
-}
-
-type file struct {
-	rules   *matcher.Rules
-	records []*record
-}
-
-// probes returns the first maxProbes rules that pass the test, each with its record.
-func (f file) probes(test func(*record, matcher.Line) bool) iter.Seq2[*record, matcher.Line] {
-	return func(yield func(*record, matcher.Line) bool) {
-		left := maxProbes
-		for _, r := range f.records {
-			for _, rule := range r.rules {
-				if rule.Value == "" || !test(r, rule) {
-					continue
-				}
-				if left--; left < 0 || !yield(r, rule) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// differ reports whether one group lets a URL be indexed and the other does not.
-func differ(a, b matcher.Group, path string) bool {
-	x, y := a.Match(path), b.Match(path)
-	return (x.Allowed && !x.Unlisted) != (y.Allowed && !y.Unlisted)
-}
-
-// groups returns what binds the agent in its own dialect, and by the standard.
-func (f file) groups(agent matcher.Agent) (own, standard matcher.Group) {
-	own = f.rules.For(agent)
-	agent.Dialect = matcher.RFC9309
-	return own, f.rules.For(agent)
 }
 
 func (f file) checkClassic() []matcher.Diagnostic {
@@ -126,8 +83,7 @@ func (f file) checkSlurp(slurp matcher.Agent) []matcher.Diagnostic {
 // namesPlainly reports whether the record at a line is plainly meant for Slurp,
 // as "Yahoo! Slurp" is and "Yahoo! Slurp China" is not.
 func (f file) namesPlainly(line int) bool {
-	i := slices.IndexFunc(f.records, func(r *record) bool { return r.line() == line })
-	return i >= 0 && slices.ContainsFunc(f.records[i].names, func(l matcher.Line) bool {
+	return slices.ContainsFunc(f.recordAt(line).names, func(l matcher.Line) bool {
 		return strings.HasSuffix(strings.ToLower(l.Value), "slurp")
 	})
 }

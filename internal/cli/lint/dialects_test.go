@@ -19,7 +19,7 @@ func TestARunOfNamesThatEndsEarlyForSomeCrawlers(t *testing.T) {
 	} {
 		rules := matcher.Parse([]byte(file))
 		got := ""
-		for _, d := range checkDialects(policy.Default(), rules, readRecords(rules)) {
+		for _, d := range newFile(policy.Default(), rules).checkDialects(policy.Default()) {
 			name, _, _ := strings.Cut(d.Message, " takes the lines between")
 			got += name
 		}

@@ -24,13 +24,18 @@ func Check(p *policy.Policy, data []byte, rules *matcher.Rules) []matcher.Diagno
 	}
 	// Publishing drops an HTML page and an overlong tail, which the owner should hear of.
 	bad := matcher.Parse(data).Diagnostics()
-	records := readRecords(rules)
+	f, known := newFile(p, rules), newKnownNames(p.Catalog)
+	joined := f.checkJoinedStar()
 	found := slices.Concat(
 		encoding,
 		bad,
-		exceptLinesOf(bad, checkNames(p.Catalog, records)),
-		checkDialects(p, rules, records),
-		checkShutOut(p, rules),
+		exceptLinesOf(bad, checkNames(p.Catalog, known, f.records)),
+		exceptLinesOf(bad, f.checkBrackets()),
+		joined,
+		f.checkContradictions(),
+		f.checkFreed(p, known),
+		exceptLinesOf(bad, f.checkDialects(p)),
+		exceptLinesOf(joined, checkShutOut(p, f.rules)),
 		p.HiddenNoIndex(rules),
 	)
 	slices.SortStableFunc(found, func(a, b matcher.Diagnostic) int { return cmp.Compare(a.Line, b.Line) })
@@ -47,8 +52,8 @@ func foldRepeats(found []matcher.Diagnostic) []matcher.Diagnostic {
 	for _, d := range found {
 		seen[d.Message]++
 		n, more := seen[d.Message], total[d.Message]-maxRepeats
-		if n == maxRepeats && more > 0 {
-			d.Message += fmt.Sprintf(" (and %d more like it)", more)
+		if n == maxRepeats {
+			d.Message += andMore(more)
 		}
 		if n <= maxRepeats {
 			kept = append(kept, d)
@@ -59,9 +64,19 @@ func foldRepeats(found []matcher.Diagnostic) []matcher.Diagnostic {
 
 // exceptLinesOf keeps a line from being reported twice for one mistake.
 func exceptLinesOf(reported, found []matcher.Diagnostic) []matcher.Diagnostic {
-	return slices.DeleteFunc(found, func(d matcher.Diagnostic) bool {
-		return slices.ContainsFunc(reported, func(r matcher.Diagnostic) bool { return r.Line == d.Line })
-	})
+	return slices.DeleteFunc(found, func(d matcher.Diagnostic) bool { return hasLine(reported, d.Line) })
+}
+
+func hasLine(found []matcher.Diagnostic, line int) bool {
+	return slices.ContainsFunc(found, func(d matcher.Diagnostic) bool { return d.Line == line })
+}
+
+// andMore ends a finding that stands for n more.
+func andMore(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (and %d more like it)", n)
 }
 
 func checkEncoding(data []byte) []matcher.Diagnostic {
@@ -79,16 +94,10 @@ func checkShutOut(p *policy.Policy, rules *matcher.Rules) []matcher.Diagnostic {
 	for _, x := range p.ShutOut(rules) {
 		names[x.Rule] = append(names[x.Rule], x.Client)
 	}
-	majors := 0
-	for e := range p.Catalog.Entries() {
-		if e.Major {
-			majors++
-		}
-	}
 	var found []matcher.Diagnostic
 	for rule, clients := range names {
 		list := strings.Join(clients, ", ")
-		if len(clients) == majors {
+		if shutsOutAll(p, rules, rule) {
 			found = append(found, problem(rule.Line, fmt.Sprintf(
 				`"%s" shuts out every major search engine (%s); unless the site is private, disallow only the paths to hide`, rule, list)))
 			continue
@@ -97,6 +106,20 @@ func checkShutOut(p *policy.Policy, rules *matcher.Rules) []matcher.Diagnostic {
 			`"%s" shuts out %s, so the site drops out of those search results; if that is not meant, disallow only the paths to hide`, rule, list)))
 	}
 	return found
+}
+
+// shutsOutAll goes by the standard, so that one engine's dialect does not make a choice of a mistake.
+func shutsOutAll(p *policy.Policy, rules *matcher.Rules, rule matcher.Rule) bool {
+	for e := range p.Catalog.Entries() {
+		if !e.Major {
+			continue
+		}
+		own, standard := file{rules: rules}.groups(e.Client().Agent())
+		if own.Match("/").Rule != rule && standard.Match("/").Rule != rule {
+			return false
+		}
+	}
+	return true
 }
 
 func problem(line int, message string) matcher.Diagnostic {

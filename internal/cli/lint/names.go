@@ -10,13 +10,22 @@ import (
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-// checkNames finds User-agent lines that hold a whole header, or a browser's name.
-func checkNames(catalog *crawler.Catalog, records []*record) []matcher.Diagnostic {
+// checkNames finds User-agent lines that hold a whole header, a browser's name, or a misspelt name.
+func checkNames(catalog *crawler.Catalog, known knownNames, records []*record) []matcher.Diagnostic {
 	var found []matcher.Diagnostic
+	listed := make(map[*crawler.Entry]bool) // those that the file spells rightly somewhere
+	for _, r := range records {
+		for _, l := range r.names {
+			listed[known.entry(l)] = true
+		}
+	}
+	left := maxProbes
 	for _, r := range records {
 		for _, l := range r.names {
 			if message := diagnoseName(catalog, l); message != "" {
 				found = append(found, problem(l.Number, message))
+			} else if left--; left >= 0 {
+				found = append(found, known.checkSpelling(l, listed)...)
 			}
 		}
 	}

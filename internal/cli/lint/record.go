@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -12,6 +13,7 @@ type record struct {
 	rules  []matcher.Line // Allow and Disallow, empty ones too
 	delay  int            // the line of its last Crawl-delay, or 0
 	broken int            // its first blank line, or 0
+	others []int          // its lines that are none of these and no comment, such as Sitemap
 }
 
 func readRecords(rules *matcher.Rules) []*record {
@@ -24,8 +26,10 @@ func readRecords(rules *matcher.Rules) []*record {
 				r.rules = append(r.rules, l)
 			case l.Key == matcher.CrawlDelay:
 				r.delay = l.Number
-			case l.Key == matcher.Blank && r.broken == 0:
-				r.broken = l.Number
+			case l.Key == matcher.Blank:
+				r.broken = cmp.Or(r.broken, l.Number)
+			case l.Key != matcher.Comment:
+				r.others = append(r.others, l.Number)
 			}
 		}
 		records = append(records, r)
@@ -36,11 +40,40 @@ func readRecords(rules *matcher.Rules) []*record {
 // line returns the number by which a matcher.Group lists the record.
 func (r *record) line() int { return r.names[0].Number }
 
+// opensAll reports whether the record is the usual way to say that everything
+// is allowed: an empty Disallow, and no more.
+func (r *record) opensAll() bool {
+	return len(r.rules) == 1 && r.rules[0].Key == matcher.Disallow && r.rules[0].Value == "" && r.delay == 0
+}
+
+// gapAfterStar returns the lines of two names that stand apart, if * comes before the gap.
+func (r *record) gapAfterStar() (last, next int, ok bool) {
+	for i := 1; i < len(r.names); i++ {
+		before, after := r.names[i-1], r.names[i]
+		ok = ok || before.Value == anybody.Name
+		if ok && after.Number > before.Number+1 && after.Value != anybody.Name {
+			return before.Number, after.Number, true
+		}
+	}
+	return 0, 0, false
+}
+
 // agent returns an agent that the record's first name binds.
 func (r *record) agent(dialect matcher.Dialect) matcher.Agent {
-	name, _, _ := strings.Cut(r.names[0].Value, "/")
-	return matcher.Agent{Name: strings.TrimRight(name, "* \t"), Dialect: dialect}
+	return matcher.Agent{Name: nameOn(r.names[0]), Dialect: dialect}
 }
+
+// nameOn returns the name on a User-agent line, without any version after a slash.
+func nameOn(l matcher.Line) string {
+	if l.Names(anybody) {
+		return anybody.Name
+	}
+	name, _, _ := strings.Cut(l.Value, "/")
+	return strings.TrimRight(name, "* \t")
+}
+
+// anybody is a crawler that only the * group binds.
+var anybody = matcher.Agent{Name: "*"}
 
 // quote returns a rule as printable text.
 func quote(rule matcher.Line) string {
