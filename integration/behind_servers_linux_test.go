@@ -87,6 +87,9 @@ func (s *stack) startRobots() {
 	cmd.Env = append(cmd.Env, "UPSTREAM="+s.upstream, "LISTEN="+s.listen, "LISTEN_PORT="+port, "CADDY_ADMIN="+freeAddr(s.t))
 	s.robots = spawn(s.t, cmd)
 	s.robots.waitLog("serving initial configuration")
+	if warnings := s.robots.logLines(`"warn"`); len(warnings) > 0 {
+		s.t.Errorf("the package's Caddyfile starts with warnings: %q", warnings)
+	}
 }
 
 func (s *stack) awaitRefusals() {

@@ -112,9 +112,9 @@ func installDeb(t *testing.T) root {
 	return r
 }
 
-// settings returns the values of every "name=value" line whose name matches a pattern.
-func (r root) settings(path, name string) (values []string) {
-	for _, match := range regexp.MustCompile(`(?m)^`+name+`="?(.*?)"?$`).FindAllStringSubmatch(contentOf(r.t, r.dir+path), -1) {
+// settings returns the values that the installed unit gives to a name.
+func (r root) settings(name string) (values []string) {
+	for _, match := range regexp.MustCompile(`(?m)^`+name+`="?(.*?)"?$`).FindAllStringSubmatch(contentOf(r.t, r.dir+packagedUnit), -1) {
 		values = append(values, match[1])
 	}
 	return values
@@ -122,19 +122,19 @@ func (r root) settings(path, name string) (values []string) {
 
 // unitCall does what systemd does before it runs one of the unit's commands, apart from the hardening.
 func (r root) unitCall(setting string) (user syscall.Credential, env, args []string) {
-	account := regexp.MustCompile(`(?m)^` + r.settings(packagedUnit, "User")[0] + `:.*?:([1-9]\d*):([1-9]\d*):`).FindStringSubmatch(contentOf(r.t, r.dir+"/etc/passwd"))
+	account := regexp.MustCompile(`(?m)^` + r.settings("User")[0] + `:.*?:([1-9]\d*):([1-9]\d*):`).FindStringSubmatch(contentOf(r.t, r.dir+"/etc/passwd"))
 	if account == nil {
 		r.t.Fatal("the package did not make the unit's user")
 	}
 	uid, _ := strconv.Atoi(account[1])
 	gid, _ := strconv.Atoi(account[2])
 	for kind, parent := range map[string]string{"Runtime": "/run/", "State": "/var/lib/", "Logs": "/var/log/"} {
-		dir := r.dir + parent + r.settings(packagedUnit, kind+"Directory")[0]
+		dir := r.dir + parent + r.settings(kind+"Directory")[0]
 		expect.NoError(r.t, errors.Join(os.MkdirAll(dir, 0o755), os.Chown(dir, uid, gid)))
 	}
-	file := contentOf(r.t, r.dir+strings.TrimPrefix(r.settings(packagedUnit, "EnvironmentFile")[0], "-"))
-	env = append(r.settings(packagedUnit, "Environment"), regexp.MustCompile(`(?m)^\w+=.*`).FindAllString(file, -1)...)
-	return syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, env, strings.Fields(r.settings(packagedUnit, setting)[0])
+	file := contentOf(r.t, r.dir+strings.TrimPrefix(r.settings("EnvironmentFile")[0], "-"))
+	env = append(r.settings("Environment"), regexp.MustCompile(`(?m)^\w+=.*`).FindAllString(file, -1)...)
+	return syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, env, strings.Fields(r.settings(setting)[0])
 }
 
 func (r root) startService() *process {
@@ -305,7 +305,7 @@ func TestPackageImage(t *testing.T) {
 
 	site := newEndpoint(t)
 	writeFile(t, r.dir+packagedCaddyfile, uncommented(t, contentOf(t, r.dir+packagedCaddyfile), "challenge"))
-	env := append(image.Config.Env, "UPSTREAM="+newOrigin(t, noPrivate).addr, "LISTEN="+site.addr, "CADDY_ADMIN="+freeAddr(t))
+	env := slices.Concat(image.Config.Env, []string{"UPSTREAM=" + newOrigin(t, noPrivate).addr, "LISTEN=" + site.addr, "CADDY_ADMIN=" + freeAddr(t)})
 	r.serve(syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, env, slices.Concat(image.Config.Entrypoint, image.Config.Cmd)...)
 	checkEnforces(site)
 	site.visitor().press("/private/").is(http.StatusSeeOther)

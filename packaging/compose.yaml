@@ -1,4 +1,5 @@
 # Load the image first: docker load --input dist/caddy-robots_*_linux_amd64.image.tar
+name: caddy-robots
 services:
   robots:
     image: caddy-robots:latest
