@@ -124,11 +124,14 @@ func diagnoseValue(l Line) string {
 
 func diagnoseName(value string) string {
 	word := namesIn(value).word
+	unmarked := strings.TrimFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	switch {
 	case strings.Contains(strings.ToLower(value), "allow:"):
 		return "the rule on this User-agent line is ignored; give it a line of its own"
 	case strings.ContainsFunc(value, isLongDash):
 		return fmt.Sprintf(`%+.64q has a dash that is no hyphen, so it does not name that crawler; write "%s"`, value, printable(withHyphens(value)))
+	case word == "" && namesIn(unmarked).word != "":
+		return fmt.Sprintf(`the marks around the name in %+.64q are read as part of it, so it names no crawler; write "%s"`, value, printable(unmarked))
 	case word == "":
 		return fmt.Sprintf(`"%s" names no crawler; write one name, or * alone`, printable(value))
 	case strings.Contains(value, ",") && !strings.Contains(value, "("):

@@ -27,6 +27,10 @@ func TestDiagnostics(t *testing.T) {
 		{"a line end written as an escape", `User-agent: *\nDisallow: /a`, 1, "a line end is missing"},
 		{"a name joined to a comment", "# End of the managed partUser-agent: *", 1, `"User-agent: *" is part of a comment`},
 		{"a pasted dash", "User-agent: Googlebot\u2013Image", 1, `write "Googlebot-Image"`},
+		{"a name in quotes", "User-agent: \u201cGPTBot\u201d", 1, `write "GPTBot"`},
+		{"a letter in either case", all + "Disallow: /[Aa]dmin", 2, `write "/admin", and a line`},
+		{"either mark of a query", all + "Disallow: /*[?&]sort=", 2, `write "/*sort="`},
+		{"some text", all + "Disallow: /tag.+", 2, `write "/tag*"`},
 		{"a choice", all + `Disallow: /(cart|order)/.*\.php$`, 2, `write "/cart/*.php$", and a line for each other choice`},
 		{"a shell's choice", all + "Disallow: /*.{gif,png}$", 2, `write "/*.gif$", and a line`},
 		{"a bare choice", all + "Disallow: /cart|/order", 2, `write "/cart", and a line`},
@@ -67,7 +71,7 @@ func TestRealPathsAndCommentsAreNoMistakes(t *testing.T) {
 	for _, line := range []string{
 		"Disallow: /wiki/Mercury_(planet)", "Disallow: /wiki/Mercury_(planet)?action=edit", "Disallow: /*/(S(*))", "Disallow: /wiki/C++",
 		"Disallow: /.*", "Disallow: /*/.*/", "Disallow: /index.*", "Disallow: /*.*", "Disallow: /*?f[0]=", "Disallow: /*?f[price-range]",
-		"Disallow: /*?ids=1|2", "Disallow: /{{url}}", "Disallow: /wiki/Sitemap:Index", "Disallow: /wiki/Help:Allow:List",
+		"Disallow: /*?ids=1|2", "Disallow: /*?f[Id]=", "Disallow: /St.+Louis", "Disallow: /{{url}}", "Disallow: /wiki/Sitemap:Index", "Disallow: /wiki/Help:Allow:List",
 		"# Disallow: /old", "#Disallow: /old", "# DisAllow: /old", "Disallow: /a # was Disallow: /b", "# e.g. User-agent: *",
 	} {
 		if got := Parse([]byte(all + line)).Diagnostics(); got != nil {

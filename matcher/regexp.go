@@ -9,16 +9,16 @@ import (
 // These are the parts of a regular expression, or of a shell's pattern, that
 // real paths do not have. "(planet)", "f[0]" and "/.*", for dot files, are real.
 const (
-	regexpClass  = `\[\^[^\]]+\]|\[[\w./-]*(?:a-z|A-Z|[01]-9|a-f)[\w./-]*\]|\\[dwS]\b`
-	regexpChoice = `\((?:\?:)?([^()|]*)\|[^()]*\)\??|\{([\w.-]+),[\w.,-]+\}`
+	regexpClass  = `\[\^[^\]]+\]|\[[\w./-]*(?:a-z|A-Z|[01]-9|a-f)[\w./-]*\]|\[[?&/._-]{2,}\]|\\[dwS]\b`
+	regexpChoice = `\((?:\?:)?([^()|]*)\|[^()]*\)\??|\{([\w.-]+),[\w.,-]+\}|\[(?:([a-z])[A-Z]|[A-Z]([a-z]))\]\b`
 )
 
 var (
 	regexpSign = regexp.MustCompile(regexpClass + `|` + regexpChoice +
-		`|^/?\^|\\[.?/]|\(\.[*+]\)|/\.\+|[\w-]/\.\*|[=?]\.\*|^/\.\*[\w.?]|\w\|/`)
+		`|^/?\^|\\[.?/]|\(\.[*+]\)|[/=]\.\+|\.\+(?:$|[/$])|[\w-]/\.\*|[=?]\.\*|^/\.\*[\w.?]|\w\|/`)
 
 	choiceInPattern  = regexp.MustCompile(regexpChoice)
-	anyTextInPattern = regexp.MustCompile(`\(?(?:(?:` + regexpClass + `)(?:[*+?]|\{[\d,]+\})?|\.[*+]\??)\)?`)
+	anyTextInPattern = regexp.MustCompile(`\(?(?:(?:` + regexpClass + `)(?:[*+?]|\{[\d,]+\})?|\.[*+])\)?`)
 	severalStars     = regexp.MustCompile(`\*{2,}`)
 )
 
@@ -27,7 +27,7 @@ func diagnoseRegexp(pattern string) string {
 	if !strings.ContainsAny(pattern, `^\|[{*+`) || !regexpSign.MatchString(pattern) {
 		return ""
 	}
-	fix := choiceInPattern.ReplaceAllString(pattern, "$1$2")
+	fix := choiceInPattern.ReplaceAllString(pattern, "$1$2$3$4")
 	fix, _, _ = strings.Cut(fix, "|")
 	more := ""
 	if strings.Contains(pattern, "|") || choiceInPattern.MatchString(pattern) {

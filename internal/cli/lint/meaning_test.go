@@ -58,6 +58,7 @@ func TestMistakesOfMeaning(t *testing.T) {
 		{"a hyphen too many", "User-agent: GPT-Bot\n" + ban, []string{`1 advice write "User-agent: GPTBot"`}},
 		{"a space for a hyphen", "User-agent: Google Extended\n" + ban, []string{`1 advice "User-agent: Google-Extended"`}},
 		{"swapped letters", "User-agent: GTPBot\n" + ban, []string{`1 advice "User-agent: GPTBot"`}},
+		{"a wrong letter", "User-agent: GPTBat\n" + ban, []string{`1 advice "User-agent: GPTBot"`}},
 		{"a lost letter", "User-agent: PerplexiyBot\n" + ban, []string{`1 advice "User-agent: PerplexityBot"`}},
 		{"the vendor's name", "User-agent: Bing\n" + ban, []string{`1 advice "User-agent: bingbot"`}},
 		{"a near miss beside the right name", "User-agent: GPT-Bot\n" + gptBot + ban, nil},

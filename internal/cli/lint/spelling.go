@@ -82,29 +82,27 @@ func (k knownNames) nearest(name string) (meant *crawler.Entry, onlyMarks bool) 
 	if e := k.byLetters[key]; e != nil {
 		return e, true
 	}
-	for _, ending := range []string{"bot", "spider"} { // as in "Bing" and "Baidu"
+	for _, ending := range []string{"bot", "spider", "user"} { // as in "Bing", "Baidu" and "ChatGPT"
 		if slices.Contains(k.wellKnown, key+ending) {
 			return k.byLetters[key+ending], false
 		}
 	}
-	if slip, ok := suggest.Slip(key, k.wellKnown); ok && !mayBeAnother(key, slip) {
+	if slip, ok := suggest.Slip(key, k.wellKnown); ok && !k.mayBeAnother(key, slip) {
 		return k.byLetters[slip], false
 	}
 	return nil, false
 }
 
-// mayBeAnother reports whether a name that is a slip away from a short one is as
-// likely another crawler's: MSRBOT is not msnbot, and AIBOT is not AI2Bot.
-func mayBeAnother(name, known string) bool {
+// mayBeAnother reports whether a name that is a slip away from a well-known one is
+// as likely another crawler's: MSRBOT is not msnbot, and AIBOT is not AI2Bot.
+// Of the short names, only those that nearly every file has are worth the doubt.
+func (k knownNames) mayBeAnother(name, known string) bool {
 	const shortest, long = 6, 9
-	sorted := func(s string) []rune { return slices.Sorted(slices.Values([]rune(s))) }
-	switch {
-	case len(known) >= long:
-		return name[0] != known[0]
-	case len(name) == len(known):
-		return !slices.Equal(sorted(name), sorted(known))
+	if len(known) < shortest || name[0] != known[0] || strings.ContainsAny(known, "0123456789") {
+		return true
 	}
-	return len(known) < shortest || strings.ContainsAny(known, "0123456789")
+	e := k.byLetters[known]
+	return len(known) < long && !e.Major && !policy.AI.Has(e.Client())
 }
 
 // lettersOf returns a name's letters and digits, in lower case.
