@@ -64,7 +64,7 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //			match <token or phrase...>
 //			category <category>
 //			obeys <name...>
-//			dialect rfc9309|google|yandex|seznam|slurp|classic
+//			dialect rfc9309|google|yandex|seznam|mojeek|baidu|slurp|classic
 //			dns <suffix...>
 //			ranges <cidr or url...>
 //			signs <Signature-Agent URL> [<key directory URL>]
@@ -88,6 +88,7 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //			secret <text>
 //			message <text>
 //			button <text>
+//			page <file>
 //		}
 //		challenge off
 //		verify {
@@ -244,7 +245,7 @@ func (h *Handler) readChallenge(n *caddyfileNode) error {
 	}
 	return n.readBlock(options{
 		"strict": toggle(&c.Strict), "remember": duration(&c.Remember),
-		"secret": word(&c.Secret), "message": word(&c.Message), "button": word(&c.Button),
+		"secret": word(&c.Secret), "message": word(&c.Message), "button": word(&c.Button), "page": word(&c.Page),
 	})
 }
 

@@ -21,7 +21,7 @@ import "github.com/caddyserver/caddy/v2"
 // ------------|-------------
 // `{http.robots.client}` | The client's name; empty for a person
 // `{http.robots.category}` | Its category
-// `{http.robots.action}` | allow, refuse, throttle or challenge; in observe mode, what would have happened
+// `{http.robots.action}` | allow, refuse, throttle, challenge or decline; in observe mode, what would have happened
 // `{http.robots.rule}` | The deciding line's text
 // `{http.robots.line}` | Its number
 // `{http.robots.cause}` | What settled the action
@@ -122,7 +122,7 @@ type Client struct {
 	// Its robots.txt names, in fallback order. Default: the name.
 	Obeys []string `json:"obeys,omitempty"`
 
-	// How it reads robots.txt: "rfc9309" (the default), "google", "yandex", "seznam", "slurp" or "classic".
+	// How it reads robots.txt: "rfc9309" (the default), "google", "yandex", "seznam", "mojeek", "baidu", "slurp" or "classic".
 	Dialect string `json:"dialect,omitempty"`
 
 	// For verify: the suffixes of its addresses' reverse DNS names.
@@ -164,8 +164,11 @@ type Challenge struct {
 	// The sentence above the button.
 	Message string `json:"message,omitempty"`
 
-	// The button's label. Default: "Continue".
+	// The button's label. Default: "Continue", in the visitor's language.
 	Button string `json:"button,omitempty"`
+
+	// A file of HTML, in UTF-8, to show in place of the default page. {form} in it stands for the message and the button.
+	Page string `json:"page,omitempty"`
 }
 
 // Strip removes marked regions from HTML.

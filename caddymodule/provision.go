@@ -59,6 +59,11 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	}
 	if c := h.Challenge; c != nil {
 		opts.Page = challenge.Page{Message: c.Message, Button: c.Button}
+		if c.Page != "" {
+			if opts.Page.HTML, err = challenge.ReadPage(withPlaceholders(c.Page)); err != nil {
+				return fmt.Errorf("challenge: page: %w", err)
+			}
+		}
 		if opts.Secret = caddy.NewReplacer().ReplaceKnown(c.Secret, ""); opts.Secret == "" && c.Secret != "" {
 			return fmt.Errorf("challenge: the secret %s is empty; set it where Caddy runs", c.Secret)
 		}

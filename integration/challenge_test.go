@@ -59,7 +59,7 @@ func TestAPressLeadsToThePageWhateverStandsAround(t *testing.T) {
 			v := c.visitor("Host", fmt.Sprintf("site%d.test", i))
 			v.t = t
 			v.withoutCookies().press(uri).equals(echoed(tt.originURI)).with("Cache-Control", "no-store").with("Set-Cookie", "")
-			v.press(uri).is(303).with("Location", uri).with("Cache-Control", "no-store")
+			v.press(uri).is(303).with("Location", "./a?b=%2f&c").with("Cache-Control", "no-store")
 			v.open(uri).is(200).has("GET " + tt.originURI)
 		})
 	}
@@ -122,9 +122,9 @@ func TestOddURLsAndTheChallenge(t *testing.T) {
 	t.Parallel()
 	c := start(t, "http://:PORT {\ntemplates\nhandle {\nrobots {\n"+strings.Replace(ownRules, "/private/", "/", 1)+"\n}\nrespond ok\n}\n}")
 	for uri, want := range map[string]string{
-		"//other.test/":              "/.//other.test/",
-		`/\other.test/`:              "/%5Cother.test/",
-		"http://site.test//other/?a": "/.//other/?a",
+		"//other.test/":              "./",
+		`/\other.test`:               "./%5Cother.test",
+		"http://site.test//other/?a": "./?a",
 	} {
 		c.visitor().press(uri).is(303).with("Location", want)
 	}
@@ -136,7 +136,7 @@ func TestChallengeCookiesBehindAProxy(t *testing.T) {
 	o := newOrigin(t, noPrivate)
 	for global, want := range map[string]string{"": "caddy-robots-pass", "servers {\ntrusted_proxies static 127.0.0.1/32\n}": "__Host-caddy-robots-pass"} {
 		v := setup{global: global}.start(t, proxySite(ownRules, o)).visitor("X-Forwarded-Proto", "https", "X-Forwarded-Host", "site.test")
-		v.press("/private/").is(303).with("Location", "/private/")
+		v.press("/private/").is(303).with("Location", "./")
 		if v.open("/private/").equals(page); v.jar[want] == "" {
 			t.Errorf("want %s in %v", want, v.jar)
 		}
@@ -229,6 +229,7 @@ func TestWhatOperatorsSeeOfTheChallenge(t *testing.T) {
 
 	c.reload(site(ownRules))
 	v.isAsked("/private/").with("Seen", "challenge|challenged|2")
+	clear(v.jar) // or the next would be a second try
 	v.press("/private/").with("Seen", "allow|pressed|0")
 	v.open("/private/").with("Seen", "allow|remembered|2")
 	v.withoutCookies().press("/private/bare").is(200)
@@ -275,5 +276,21 @@ func TestEarlierHandlersActOnceOnAPressThatIsAnsweredInPlace(t *testing.T) {
 	c.visitor("Host", "site.test").withoutCookies().press("/private/a").equals(page)
 	if r := o.requests("/private/a")[0]; len(r.Header["X-Hop"]) != 1 || len(r.Header["X-Get"]) != 1 || r.Host != "legacy.internal" {
 		t.Errorf("the origin got %s with %v", r.Host, r.Header)
+	}
+}
+
+func TestTheOwnersOwnPage(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, map[string]string{"ask.html": "<h1>" + challengeTitle + " to the railway</h1>{form}", "bare.html": "<h1>Keep out</h1>"})
+	site := proxySite(inlineRules+"\nchallenge {\nsecret s3cret\npage ask.html\n}", newOrigin(t, noPrivate))
+	c := setup{dir: dir}.start(t, site)
+	v := c.visitor()
+	v.isAsked("/private/a").has("to the railway", `<form method="post"`)
+	v.press("/private/b").is(303)
+	v.open("/private/b").equals(page)
+
+	writeFile(t, dir+"/Bad", strings.Replace(c.caddyfile(site), "ask.html", "bare.html", 1))
+	if out, status := run(t, dir, "validate", "--adapter", "caddyfile", "--config", "Bad"); status == 0 || !strings.Contains(out, "bare.html lacks {form}") {
+		t.Errorf("validate exited %d:\n%s", status, out)
 	}
 }

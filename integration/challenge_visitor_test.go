@@ -53,7 +53,9 @@ func (v visitor) ask(method, target, body string, headers ...string) reply {
 	}
 	r := v.send(method, browser, target, body, slices.Concat(chromeNavigation, v.headers, headers)...)
 	for _, cookie := range (&http.Response{Header: r.header}).Cookies() {
-		if v.jar != nil {
+		if cookie.MaxAge < 0 {
+			delete(v.jar, cookie.Name)
+		} else if v.jar != nil {
 			v.jar[cookie.Name] = cookie.Value
 		}
 	}

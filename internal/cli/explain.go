@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
@@ -18,7 +20,10 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/response"
 )
 
-type explainFlags struct{ robots, agent, ip string }
+type explainFlags struct {
+	robots, agent, ip string
+	headers           []string
+}
 
 func (a *app) explainCommand() *cobra.Command {
 	var flags explainFlags
@@ -32,13 +37,35 @@ deciding line, the action and the rewriting. A full URL also chooses the site in
 Exit status: 0 all allowed, 1 any refused or challenged, 2 could not run.`,
 		Example: `  caddy robots explain --agent GPTBot https://example.com/page
   caddy robots explain --robots robots.txt --agent Googlebot / /private/
-  caddy robots explain --config Caddyfile --robots https://example.com --agent "FooBot/1.0" /`,
+  caddy robots explain --config Caddyfile --robots https://example.com --agent "FooBot/1.0" /
+  caddy robots explain --config Caddyfile --agent Chrome/126 -H 'Accept: */*' https://example.com/diff`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.explain(cmd, flags, args) },
 	}
 	cmd.Flags().StringVar(&flags.robots, "robots", "", robotsUsage)
 	cmd.Flags().StringVar(&flags.agent, "agent", "", agentUsage)
 	cmd.Flags().StringVar(&flags.ip, "ip", "", "The client's `ADDRESS`, so that exempt networks count")
+	cmd.Flags().StringArrayVarP(&flags.headers, "header", "H", nil, "Send this `'NAME: VALUE'`, as in curl; with none, a browser follows a link from elsewhere")
 	return cmd
+}
+
+// header returns the request's, and the client's User-Agent or name.
+func (flags explainFlags) header() (h http.Header, agent string, err error) {
+	h = http.Header{}
+	for _, line := range flags.headers {
+		name, value, found := strings.Cut(line, ":")
+		if !found || !httpguts.ValidHeaderFieldName(name) {
+			return nil, "", fmt.Errorf("-H needs 'Name: value', not %q", line)
+		}
+		if value = strings.TrimSpace(value); value != "" { // to curl, no value means no header
+			h.Add(name, value)
+		}
+	}
+	if len(flags.headers) == 0 {
+		h = navigation.Clone()
+	}
+	agent = cmp.Or(h.Get("User-Agent"), flags.agent)
+	h.Set("User-Agent", agent)
+	return h, agent, nil
 }
 
 // navigation is the header of a browser that opens a link from elsewhere, which is when a challenge asks.
@@ -56,11 +83,12 @@ type explanation struct {
 type pathAnswer struct {
 	Path string `json:"path"`
 	outcome
-	Cleaned  string      `json:"cleaned"`
-	Strip    []string    `json:"strip"`
-	Tags     []directive `json:"tags"`
-	Headers  []directive `json:"headers"`
-	Features []feature   `json:"features"`
+	ChallengeRow string      `json:"challenge_row,omitempty"`
+	Cleaned      string      `json:"cleaned"`
+	Strip        []string    `json:"strip"`
+	Tags         []directive `json:"tags"`
+	Headers      []directive `json:"headers"`
+	Features     []feature   `json:"features"`
 }
 
 // An outcome is a policy.Decision, in words.
@@ -85,7 +113,11 @@ type directive struct {
 }
 
 func (a *app) explain(cmd *cobra.Command, flags explainFlags, paths []string) error {
-	if !cmd.Flags().Changed("agent") {
+	header, agent, err := flags.header()
+	if err != nil {
+		return err
+	}
+	if agent == "" && !cmd.Flags().Changed("agent") {
 		return usageError(cmd, "name the client with --agent HEADER|NAME")
 	}
 	if len(paths) == 0 {
@@ -105,13 +137,13 @@ func (a *app) explain(cmd *cobra.Command, flags explainFlags, paths []string) er
 	}
 
 	p := site.Policy
-	client, notes := identify(p, flags.agent)
+	client, notes := identify(p, agent)
 	e := explanation{
 		Robots: file.name, Client: identityOf(client), Group: chooseGroup(p, client, file.rules),
 		Features: clientFeatures(p, client), Notes: orEmpty(slices.Concat(notes, file.notes)),
 	}
 	for _, path := range paths {
-		e.Paths = append(e.Paths, answer(cmd.Context(), file, gate.Facts{Method: http.MethodGet, URI: requestURI(path), Header: navigation, Client: &client, Addr: network.Plain(addr)}))
+		e.Paths = append(e.Paths, answer(cmd.Context(), file, gate.Facts{Method: http.MethodGet, URI: requestURI(path), Header: header, Client: &client, Addr: network.Plain(addr)}))
 	}
 	return a.report(cmd, e, slices.ContainsFunc(e.Paths, func(p pathAnswer) bool { return p.refused() }))
 }
@@ -149,7 +181,8 @@ func (a *app) siteOfURLs(cmd *cobra.Command, robots string, paths []string) (Sit
 }
 
 func answer(ctx context.Context, file robotsFile, facts gate.Facts) pathAnswer {
-	p, d := file.site.Policy(), file.site.Judge(ctx, facts).Decision
+	judged := file.site.Judge(ctx, facts)
+	p, d := file.site.Policy(), judged.Decision
 	req := policy.Request{Client: d.Client, URI: facts.URI, Addr: facts.Addr}
 	var rewrite policy.Rewrite
 	if d.Action() == policy.Allow && !identityOf(req.Client).UsageToken {
@@ -162,10 +195,17 @@ func answer(ctx context.Context, file robotsFile, facts gate.Facts) pathAnswer {
 	for _, f := range rewrite.Families {
 		strip = append(strip, f.Name())
 	}
-	return pathAnswer{
+	a := pathAnswer{
 		Path: req.URI, outcome: outcomeOf(&d), Cleaned: d.Cleaned, Strip: strip,
 		Tags: directivesOf(rewrite.Tags), Headers: directivesOf(rewrite.Headers), Features: pathFeatures(p, req, &d, file),
 	}
+	if judged.Standing.Guarded && !judged.Standing.Exempt {
+		verdict := map[bool]string{true: "asked", false: "not asked"}[judged.Row.Asks(p.Challenge.Strict)]
+		if a.ChallengeRow = verdict + ": " + judged.Row.Text; d.Action() == policy.Allow {
+			a.Reason = fmt.Sprintf("robots.txt line %d disallows this URL, but the challenge spares such a request: %s", judged.Standing.Verdict.Rule.Line, judged.Standing.Verdict.Rule)
+		}
+	}
+	return a
 }
 
 func directivesOf(metas []htmlfilter.Meta) []directive {
@@ -196,6 +236,9 @@ func (e explanation) writeText(t *table) {
 func (p pathAnswer) writeText(t *table) {
 	t.row(p.Path + ": " + p.Action)
 	t.row("  Why", p.Reason)
+	if p.ChallengeRow != "" {
+		t.row("  Challenge", p.ChallengeRow)
+	}
 	if p.Cleaned != "" {
 		t.row("  Read as", p.Cleaned)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,5 +82,26 @@ func TestExplainJSONIsStable(t *testing.T) {
 	compact := func(s string) string { return string(must(json.Marshal(json.RawMessage(s)))) }
 	if got := compact(out.stdout); got != compact(want) {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestExplainSaysWhichRowOfTheChallengeDecided(t *testing.T) {
+	enterFolder(t)
+	const click = "-H Sec-Fetch-Site:same-origin -H sec-fetch-mode:navigate "
+	for args, tt := range map[string]struct {
+		status int
+		want   string
+	}{
+		"--agent Chrome/126":                            {1, "Challenge asked: it is any other navigation"},
+		"-H User-Agent:Chrome/126 -H Accept:text/html":  {1, "Challenge asked: Accept names HTML"},
+		"--agent Chrome/126 --header Range:bytes=0-":    {0, "Challenge not asked: it has Range"},
+		"--agent Chrome/126 " + click + "-H Referer:/a": {0, "spares such a request: Disallow: /private/ Challenge not asked: it is a click"},
+		"--agent Chrome/126 " + click + "-H Referer:":   {1, "Challenge asked"},
+	} {
+		config := func(s *Site) { s.Policy.Challenge = new(policy.Challenge) }
+		call{args: "explain --robots robots.txt " + args + " /private/", config: config}.run(t).expect(t, tt.status, tt.want)
+	}
+	if out := (call{args: "explain --robots robots.txt --agent Chrome/126 -H Accept /"}).run(t); out.status != 2 || !strings.Contains(out.stderr, "'Name: value'") {
+		t.Errorf("a header without a colon gives %+v", out)
 	}
 }

@@ -45,9 +45,9 @@ func clientFeatures(p *policy.Policy, c crawler.Client) []feature {
 }
 
 func challengeEffect(c *policy.Challenge) string {
-	effect := "the answers are for a visitor who opens the URL as a page and has not pressed the button yet"
+	effect := "the answers are for a visitor who has not pressed the button yet"
 	if !c.Strict {
-		effect += "; over HTTPS, a click inside the site is never asked"
+		effect += "; over HTTPS, a click inside the site is not asked"
 	}
 	return effect
 }

@@ -35,7 +35,8 @@ frequent refusals, the challenges and the running grace periods. --host narrows
 it to one host.
 
 The admin endpoint is found as "caddy stop" finds it: at --address, else at the
-address in --config, else at $CADDY_ADMIN, else at localhost:2019.
+address in --config, else at $CADDY_ADMIN, else at localhost:2019. The packaged
+caddy-robots asks its running service instead, which needs root.
 
 Exit status: 0 fine, 1 problems found, 2 could not run.`,
 		Example: `  caddy robots status
@@ -128,7 +129,7 @@ func (s section) write(t *table) {
 func (r statusResult) writeText(t *table) {
 	problems := section{"Problems", []string{"HOST", "PROBLEM"}, nil, maxStatusHosts}
 	hosts := section{"Hosts", []string{"HOST", "SOURCE", "LAST FETCH", "RULES", "AGE"}, nil, maxStatusHosts}
-	challenges := section{"Challenges", []string{"HOST", "ASKED", "PRESSED", "ONLY OBSERVED"}, nil, maxStatusHosts}
+	challenges := section{"Challenges", []string{"HOST", "ASKED", "PRESSED", "UNASKED", "ONLY OBSERVED"}, nil, maxStatusHosts}
 	periods := section{"Grace periods", []string{"HOST", "BEGAN", "ENDS", "SPARES"}, nil, maxStatusHosts}
 	troubled := 0
 	for _, h := range r.Hosts {
@@ -147,7 +148,7 @@ func (r statusResult) writeText(t *table) {
 			hosts.rows = append(hosts.rows, row)
 		}
 		if c := h.Challenges; c != (gate.ChallengeStatus{}) {
-			challenges.rows = append(challenges.rows, []string{siteOf(h), humanize.Comma(c.Asked), humanize.Comma(c.Pressed), humanize.Comma(c.Observed)})
+			challenges.rows = append(challenges.rows, []string{siteOf(h), humanize.Comma(c.Asked), humanize.Comma(c.Pressed), humanize.Comma(c.Unasked), humanize.Comma(c.Observed)})
 		}
 		for _, p := range h.Grace {
 			spares := "crawlers that have not read the new file"

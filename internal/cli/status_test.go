@@ -46,8 +46,8 @@ Top refusals
   2      https://a.test  FooBot  refuse        impostor
 
 Challenges
-  HOST            ASKED  PRESSED  ONLY OBSERVED
-  https://a.test  90     2        0
+  HOST            ASKED  PRESSED  UNASKED  ONLY OBSERVED
+  https://a.test  90     2        0        0
 
 Grace periods
 `

@@ -66,7 +66,7 @@ func (s *testSite) pressButton(target string, cookies ...*http.Cookie) []*http.C
 }
 
 func TestWhoIsChallenged(t *testing.T) {
-	const rules = noPrivate + "Allow: /private/open\nDisallow: /*?s=\nDisallow: /robots\nDisallow: /.well-known/\n\nUser-agent: BarBot\nDisallow: /news/\n"
+	const rules = noPrivate + "Allow: /private/open\nDisallow: /*?s=\nDisallow: /*?f[\nDisallow: /Talk%3A\nDisallow: /robots\nDisallow: /.well-known/\n\nUser-agent: BarBot\nDisallow: /news/\n"
 	for _, tt := range []struct {
 		name, agent, target string
 		option              option
@@ -75,6 +75,10 @@ func TestWhoIsChallenged(t *testing.T) {
 		{name: "a person on a disallowed URL", want: policy.Challenged},
 		{name: "on a disallowed query", target: "/?s=1", want: policy.Challenged},
 		{name: "on another spelling", target: "/x/..//private/", want: policy.Challenged},
+		{name: "on a bracket that the link escapes", target: "/s?f%5b0%5D=a", want: policy.Challenged},
+		{name: "on a colon that the rule escapes", target: "/Talk:a", want: policy.Challenged},
+		{name: "a pattern in the other spelling", target: "/Talk%3Aa", option: withChallenge("/Talk:"), want: policy.Challenged},
+		{name: "an exempt path in the other spelling", target: "/Talk%3Aa", option: challengeExempting("/Talk:a"), want: policy.Exempt},
 		{name: "on an allowed URL", target: "/private/open", want: policy.Unbound},
 		{name: "on a URL that only a named group disallows", target: "/news/", want: policy.Unbound},
 		{name: "on robots.txt", target: "/robots.txt", want: policy.Unbound},
@@ -166,16 +170,6 @@ func TestNobodyIsChallengedWithoutAKey(t *testing.T) {
 	expect.Eventually(t, "the warning", func() bool { return w.logs.FilterMessageSnippet("nobody is challenged").Len() == 1 })
 }
 
-func TestPassesThatKeepFailingAreWarnedOfOnce(t *testing.T) {
-	w := newWorld(t, "")
-	s := w.site(withRules(noPrivate), withChallenge())
-	var cookies []*http.Cookie
-	for _, warnings := range []int{0, 0, 1, 1} {
-		cookies = s.pressButton("/private/", cookies...)
-		w.wantLog(warnings, "keep failing")
-	}
-}
-
 func TestChallengesAreCountedApartFromRefusals(t *testing.T) {
 	w := newWorld(t, "")
 	observer, s := w.site(withRules(noPrivate), withChallenge(), observing), w.site(withRules(noPrivate), withChallenge())
@@ -183,11 +177,14 @@ func TestChallengesAreCountedApartFromRefusals(t *testing.T) {
 		observer.wantOpening(policy.Challenged, browser, "/private/")
 	}
 	s.wantOpening(policy.Challenged, browser, "/private/")
+	s.want(policy.Permitted, "curl/8.5.0", "/private/")
+	s.want(policy.Permitted, "curl/8.5.0", "/")
+	s.get(browser, "/private/", "Accept", "image/png")
 	s.wantOpening(policy.Remembered, browser, "/private/", s.pressButton("/private/")...)
 	w.wantLog(1, "would have challenged a client")
 	w.wantLog(2, "challenged a client")
 	hosts := w.engine.Status().Hosts
-	if got := hosts[len(hosts)-1]; got.Challenges != (gate.ChallengeStatus{Asked: 2, Pressed: 1, Observed: 3}) || len(got.Refusals) != 0 {
+	if got := hosts[len(hosts)-1]; got.Challenges != (gate.ChallengeStatus{Asked: 2, Pressed: 1, Unasked: 2, Observed: 3}) || len(got.Refusals) != 0 {
 		t.Errorf("the status is %+v", hosts)
 	}
 }

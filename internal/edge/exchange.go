@@ -35,11 +35,15 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request, next Handler, serve
 		return x.forward(w)
 	}
 
-	x.facts.Pressed = asks && challenge.IsPress(r)
+	var token string
+	if asks {
+		token, x.facts.Pressed = challenge.ReadPress(r)
+	}
 	x.decision = s.gate.Judge(ctx, x.facts)
 	if s.gate.AsksForRobotsTxt(&x.facts) {
 		return x.serveRobotsTxt(w)
 	}
+	s.gate.Count(&x.facts, &x.decision)
 	server.Record(&x.decision)
 
 	switch d := &x.decision; {
@@ -50,10 +54,10 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request, next Handler, serve
 	case d.Action() != policy.Allow:
 		return x.refuse(w)
 	case d.Cause == policy.Pressed:
-		x.answerPress(w)
+		x.answerPress(w, x.press(token))
 		return nil
 	case asks:
-		s.gate.MarkCrossSite(&x.facts)
+		w = x.resume(w)
 	}
 	return x.forward(w)
 }

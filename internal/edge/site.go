@@ -50,7 +50,7 @@ type Site struct {
 	policy *policy.Policy
 	opts   Options
 
-	warnedOfRefusals, warnedOfPages sync.Once
+	warnedOfRefusals, warnedOfPages, warnedOfPasses sync.Once
 }
 
 // NewSite returns a Site. It uses no network. Close it after use.

@@ -2,78 +2,71 @@ package gate
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
-// challenge takes a request that nothing else stands in the way of, and asks
-// its sender to press the button if that is due.
-func (s *Site) challenge(ctx context.Context, f *Facts, d *Decision) {
-	c := s.policy.Challenge
-	if f.Pressed {
-		d.Cause = policy.Pressed
-		s.hostOf(f, s.engine.now()).presses.Add(1)
+// screen decides on a request that nothing else stands in the way of, as if it had no cookies.
+func screen(p *policy.Policy, f *Facts, d *Decision) {
+	if !p.Challenges(&d.Decision) {
 		return
 	}
-	if !challenge.CanAsk(f.Method, f.URI, f.Header, c.Strict) {
+	if d.Row = challenge.RowOf(f.Method, f.URI, f.Header); !d.Standing.Guarded || !d.Row.Asks(p.Challenge.Strict) {
 		return
 	}
-	pub := s.published(ctx, f, crawler.Client{}) // as a person, who never waits for the rules
-	guarded := s.policy.Guard(pub.request(f, d.Client), pub.file.Rules)
-	if guarded.Cause == policy.Unbound {
-		return
+	d.Cause, d.Verdict = policy.Challenged, d.Standing.Verdict
+	switch {
+	case d.Standing.Exempt:
+		d.Cause = policy.Exempt
+	case challenge.IsPrefetch(f.Header):
+		d.Cause = policy.Prefetched
 	}
-	if guarded.Cause == policy.Exempt {
-		d.Decision = guarded
-		return
-	}
-	key := s.challengeKey(ctx)
-	if key == nil {
-		return // no pass could be given
-	}
-	if d.Decision = guarded; key.Admits(s.visit(f)) {
-		d.Cause = policy.Remembered
-	}
-	s.record(f, d, &pub)
 }
 
-func (s *Site) challengeKey(ctx context.Context) *challenge.Key {
+// guard finds the standing of a request's URL, and asks the sender to press the button if that is due.
+func (s *Site) guard(ctx context.Context, f *Facts, d *Decision) {
+	pub := s.published(ctx, f, crawler.Client{}) // as a person, who never waits for the rules
+	d.Standing, d.host, d.layout = s.policy.Standing(pub.request(f, d.Client), pub.file.Rules), pub.host, pub.file.Layout
+	if !s.policy.Challenges(&d.Decision) {
+		return
+	}
+	if f.Pressed {
+		d.Cause = policy.Pressed
+		return
+	}
+	unscreened := d.Decision
+	screen(s.policy, f, d)
+	matters := d.Standing.Disallowed() || challenge.MayFollowPress(f.Header)
+	if d.Action() == policy.Allow && (!matters || !challenge.HasCookies(f.Header)) {
+		return
+	}
+	key := s.ChallengeKey(ctx)
+	if key == nil {
+		d.Decision = unscreened // no pass could be given
+		return
+	}
+	switch d.Proof = key.Proof(s.Visit(f)); {
+	case d.Cause == policy.Exempt:
+	case d.Proof.HasPass() && (d.Standing.Guarded || d.Proof.FollowsPress):
+		if d.Cause = policy.Remembered; d.Standing.Guarded {
+			d.Verdict = d.Standing.Verdict
+		}
+	case d.Proof.Retries && d.Cause == policy.Challenged:
+		d.Cause = policy.Retried
+	}
+}
+
+// ChallengeKey returns the key that signs passes, or nil if there is none.
+func (s *Site) ChallengeKey(ctx context.Context) *challenge.Key {
 	if s.key != nil {
 		return s.key
 	}
 	return s.engine.keyring.Key(ctx, s.keeper(), s.schedule.Loaded, s.engine.now())
 }
 
-func (s *Site) visit(f *Facts) challenge.Visit {
-	return challenge.Visit{Host: f.Host.Hostname(), HTTPS: f.Host.HTTPS, URI: f.URI, Header: f.Header, Now: s.engine.now()}
-}
-
-// Probe returns the cookie that goes with the page of a challenge.
-func (s *Site) Probe(f *Facts) *http.Cookie { return s.visit(f).Probe() }
-
-// Press returns how to answer a press.
-func (s *Site) Press(ctx context.Context, f *Facts) challenge.Answer {
-	key := s.challengeKey(ctx)
-	if key == nil {
-		return challenge.Answer{}
-	}
-	answer := key.Press(s.visit(f), s.policy.Challenge.Remember)
-	if answer.KeepsFailing {
-		s.warnedOfKeys.Do(func() {
-			s.opts.Log.Warn(`a visitor's passes keep failing the challenge; let any cache or CDN in front pass cookies on, ` +
-				`and if several servers answer for this site, let them share Caddy's storage or set the same "secret"`)
-		})
-	}
-	return answer
-}
-
-// MarkCrossSite gives the request that a press has just redirected to the header of a visit from another site.
-// It leaves every other request alone.
-func (s *Site) MarkCrossSite(f *Facts) {
-	if f.Method == http.MethodGet && challenge.MayFollowPress(f.Header) {
-		s.visit(f).Arrive()
-	}
+// Visit returns a request as the challenge sees it.
+func (s *Site) Visit(f *Facts) challenge.Visit {
+	return challenge.Visit{Method: f.Method, Host: f.Host.Hostname(), HTTPS: f.Host.HTTPS, URI: f.URI, Header: f.Header, Now: s.engine.now()}
 }

@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
@@ -16,13 +17,26 @@ import (
 type Decision struct {
 	policy.Decision
 
-	checked bool // by verify
+	// These are set only where the site has a use for them.
+	Standing policy.Standing
+	Row      challenge.Row
+	Proof    challenge.Proof
+
+	host    *host  // nil if no rules were needed
+	layout  string // of the file that decided
+	checked bool   // by verify
 	outcome verify.Outcome
 }
 
-// IsPlain reports whether d is the zero Decision, as that of most requests is.
+// IsPlain reports whether a person simply passes, as on most requests.
 func (d *Decision) IsPlain() bool {
 	return d.Cause == policy.Unbound && d.Client.Kind() == crawler.Person
+}
+
+// isUnasked reports whether a request gets a disallowed URL with no pass, and with no leave from the owner.
+func (d *Decision) isUnasked() bool {
+	hasOwnGroup := d.Cause == policy.Permitted && d.Group.Name() != "" && d.Group.Name() != "*"
+	return d.Standing.Disallowed() && !d.Standing.Exempt && !hasOwnGroup && !d.Proof.HasPass()
 }
 
 // Verification returns what verify found, or "" if it did not check.

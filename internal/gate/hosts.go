@@ -32,6 +32,7 @@ type host struct {
 	gracious    atomic.Uint64 // the site that gives its crawlers grace, if any
 	historySize atomic.Int64  // as of its last fetch, since the cache weighs a host where it cannot wait for a lock
 	presses     atomic.Int64  // of the challenge's button
+	unasked     atomic.Int64  // requests that got a disallowed URL past the challenge
 }
 
 func (h *host) lastUsed() time.Time { return time.Unix(0, h.used.Load()) }

@@ -20,8 +20,8 @@ func (s *Site) Judge(ctx context.Context, f Facts) Decision {
 	if s.policy.CanBind(d.Client) {
 		s.judgeRobot(ctx, &f, &d)
 	}
-	if s.policy.Challenges(&d.Decision) {
-		s.challenge(ctx, &f, &d)
+	if s.policy.Challenge != nil && d.Action() == policy.Allow {
+		s.guard(ctx, &f, &d)
 	}
 	return d
 }
@@ -63,7 +63,7 @@ func (s *Site) judgeRobot(ctx context.Context, f *Facts, d *Decision) {
 	if d.Delay.Interval > 0 {
 		d.Throttle(s.pace(ctx, f, d, pub.arrived))
 	}
-	s.record(f, d, &pub)
+	d.host, d.layout = pub.host, pub.file.Layout
 }
 
 // pace spends one request of the client's budget, and returns how early it is, if at all.

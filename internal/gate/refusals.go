@@ -56,15 +56,23 @@ func (rs *refusals) add(key tallyKey, d *Decision, now func() time.Time) *tally 
 	return t
 }
 
-// record counts what went against a client, and logs the first of each kind.
-func (s *Site) record(f *Facts, d *Decision, pub *publication) {
-	if d.Verdict.Unfinished {
+// Count takes the final decision on a request. It counts what went against a client, and logs the first of each kind.
+func (s *Site) Count(f *Facts, d *Decision) {
+	if d.Verdict.Unfinished || d.Standing.Verdict.Unfinished {
 		s.engine.reached(limitMatching)
 	}
-	if d.Action() == policy.Allow {
-		return
+	switch action := d.Action(); {
+	case d.Cause == policy.Pressed:
+		d.host.presses.Add(1)
+	case action == policy.Allow && s.policy.Challenge != nil && d.isUnasked():
+		d.host.unasked.Add(1)
+	case action != policy.Allow && action != policy.Decline:
+		s.tally(f, d)
 	}
-	key := tallyKey{s.sourceName(), pub.host.key, pub.file.Layout, d.Client.Name, d.Cause, d.Line(), s.policy.Observe}
+}
+
+func (s *Site) tally(f *Facts, d *Decision) {
+	key := tallyKey{s.sourceName(), d.host.key, d.layout, d.Client.Name, d.Cause, d.Line(), s.policy.Observe}
 	// If a flood has used up the log's allowance, the next refusal tries again.
 	if t := s.engine.refusals.add(key, d, s.engine.now); !t.logged.Load() && !t.logged.Swap(true) {
 		t.logged.Store(s.logRefusal(f, *d))

@@ -90,7 +90,7 @@ type Site struct {
 	signatures *signature.Checker // nil when verify is off
 	key        *challenge.Key     // nil unless the challenge has a secret
 
-	checkedPublishing, warnedOfProxy, warnedOfForgery, warnedOfKeys sync.Once
+	checkedPublishing, warnedOfProxy, warnedOfForgery sync.Once
 }
 
 // NewSite returns a Site that shares the Engine's hosts. It uses no network. Close it after use.

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -32,10 +31,9 @@ func (s *Snapshot) Judge(_ context.Context, f Facts) Decision {
 	p := s.policy
 	req := policy.Request{Client: f.identify(p), URI: f.URI, Addr: f.Addr}
 	d := Decision{Decision: p.Decide(req, s.rules)}
-	if p.Challenges(&d.Decision) && challenge.CanAsk(f.Method, f.URI, f.Header, p.Challenge.Strict) {
-		if guarded := p.Guard(req, s.rules); guarded.Cause != policy.Unbound {
-			d.Decision = guarded
-		}
+	if p.Challenges(&d.Decision) {
+		d.Standing = p.Standing(req, s.rules)
+		screen(p, &f, &d)
 	}
 	return d
 }

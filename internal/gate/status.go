@@ -47,6 +47,7 @@ type HostStatus struct {
 type ChallengeStatus struct {
 	Asked    int64 `json:"asked"`
 	Pressed  int64 `json:"pressed"`
+	Unasked  int64 `json:"unasked"`  // got a disallowed URL, though they had no pass
 	Observed int64 `json:"observed"` // would have been asked, but for observe mode
 }
 
@@ -133,7 +134,7 @@ func (e *Engine) Status() Status {
 		if r.host != nil {
 			row.Host, row.Scheme = r.host.key.Site(), r.host.key.Scheme()
 			row.Refusals, row.Challenges = r.refusals(tallies[place{r.source, r.host.key}])
-			row.Challenges.Pressed = r.host.presses.Load()
+			row.Challenges.Pressed, row.Challenges.Unasked = r.host.presses.Load(), r.host.unasked.Load()
 			if e.site(r.host.gracious.Load()) != nil {
 				row.Grace = r.host.history.Running(e.now())
 			}

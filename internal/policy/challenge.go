@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
@@ -24,22 +25,42 @@ func (p *Policy) Challenges(d *Decision) bool {
 	return p.Challenge != nil && (d.Client.Kind() == crawler.Person || d.Client.Name == headless) && d.Group.Name() == "" && d.Action() == Allow
 }
 
-// Guard returns the decision for a client that Challenges allows and that has no
-// pass. Its cause is Challenged, Exempt, or Unbound for a URL that is not guarded.
-func (p *Policy) Guard(req Request, rules *matcher.Rules) Decision {
-	d := Decision{Client: req.Client}
-	cleaned := clean(req.URI)
-	matches := func(m matcher.Pattern) bool { return m.Match(req.URI) || m.Match(cleaned) }
-	if patterns := p.Challenge.Patterns; len(patterns) > 0 && !slices.ContainsFunc(patterns, matches) {
-		return d
+// A Standing is what "challenge" and "capacity" make of a request's URL, whoever asks for it.
+type Standing struct {
+	Verdict matcher.Verdict // the * group's, on the spelling that it disallows if there is one
+	Guarded bool            // it is disallowed, and the challenge's patterns cover it
+	Open    bool            // it is open to everyone
+	Exempt  bool            // exempt covers the request
+}
+
+// Disallowed reports whether the * group disallows the URL in some spelling.
+func (s *Standing) Disallowed() bool { return !s.Verdict.Allowed && s.Verdict.Rule.Line != 0 }
+
+// Applications escape these characters in links, while owners write them plainly in rules.
+var (
+	plainSpelling   = strings.NewReplacer("%5B", "[", "%5b", "[", "%5D", "]", "%5d", "]", "%3A", ":", "%3a", ":")
+	escapedSpelling = strings.NewReplacer("[", "%5B", "]", "%5D", ":", "%3A")
+)
+
+// Standing judges a URL as it was sent, and with its brackets and colons spelled either way.
+func (p *Policy) Standing(req Request, rules *matcher.Rules) Standing {
+	s := Standing{Open: p.isOpen(req, clean(req.URI))}
+	spellings := []string{req.URI}
+	if strings.ContainsAny(req.URI, "[]:%") {
+		spellings = slices.Compact([]string{plainSpelling.Replace(req.URI), req.URI, escapedSpelling.Replace(req.URI)})
 	}
-	if verdict := p.StarVerdict(req, rules); !verdict.Allowed {
-		d.Cause, d.Verdict = Challenged, verdict
-		if p.exempts(req, cleaned) {
-			d.Cause = Exempt
+	covered := p.Challenge != nil && len(p.Challenge.Patterns) == 0
+	for _, req.URI = range spellings {
+		cleaned := clean(req.URI)
+		if !s.Open && !s.Disallowed() {
+			s.Verdict = p.StarVerdict(req, rules)
 		}
+		s.Exempt = s.Exempt || p.exempts(req, cleaned)
+		covered = covered || p.Challenge != nil &&
+			slices.ContainsFunc(p.Challenge.Patterns, func(m matcher.Pattern) bool { return m.Match(req.URI) || m.Match(cleaned) })
 	}
-	return d
+	s.Guarded = covered && s.Disallowed()
+	return s
 }
 
 // StarVerdict returns what the * group says of the request's URL, whoever asks.

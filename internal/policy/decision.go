@@ -17,11 +17,14 @@ const (
 	Allow Action = iota
 	Refuse
 	Throttle
-	Ask // to press a button
+	Ask     // to press a button
+	Decline // a prefetch, which the browser then makes again when somebody clicks
 )
 
 // String returns the action's name in logs, metrics and placeholders.
-func (a Action) String() string { return [...]string{"allow", "refuse", "throttle", "challenge"}[a] }
+func (a Action) String() string {
+	return [...]string{"allow", "refuse", "throttle", "challenge", "decline"}[a]
+}
 
 // A Cause is what settled a Decision.
 type Cause uint8
@@ -39,12 +42,15 @@ const (
 	Challenged              // the * group disallows it, and the client passes as a person
 	Pressed                 // the request is the press of the button
 	Remembered              // the client has pressed it before
+	Retried                 // the client was asked for this URL a moment ago, and has come back for it
+	Prefetched              // it would be challenged, but nobody is there to see the button
 )
 
 // String returns the cause's name in logs and metrics.
 func (c Cause) String() string {
 	return [...]string{
 		"unbound", "open", "permitted", "exempt", "grace", "disallowed", "impostor", "too-fast", "challenged", "pressed", "remembered",
+		"retried", "prefetch",
 	}[c]
 }
 
@@ -76,6 +82,8 @@ func (d *Decision) Action() Action {
 		return Throttle
 	case Challenged:
 		return Ask
+	case Prefetched:
+		return Decline
 	}
 	return Allow
 }
@@ -128,6 +136,10 @@ func (d *Decision) Explain() string {
 		return line() + " disallows this URL for robots, so a client that passes as a person must press a button: " + d.Rule()
 	case d.Cause == Pressed || d.Cause == Remembered:
 		return "The client has pressed the button."
+	case d.Cause == Retried:
+		return "The client has come back for the URL that it was asked for."
+	case d.Cause == Prefetched:
+		return "This page cannot be fetched ahead of a click. Reload it to go on."
 	case d.Cause == Impostor:
 		return fmt.Sprintf("This request claims to be from %s, but %s.", name, d.evidence)
 	case d.Cause == TooFast:

@@ -87,6 +87,18 @@ var staticTypes = strings.Fields(`
 
 // IsStatic reports whether the URL's extension is that of a file which is not HTML.
 func IsStatic(uri string) bool {
-	ext := strings.TrimPrefix(path.Ext(pathOf(uri)), ".")
-	return ext != "" && slices.Contains(staticTypes, strings.ToLower(ext))
+	ext := extension(uri)
+	return ext != "" && slices.Contains(staticTypes, ext)
+}
+
+// generatedTypes are the static types that git front ends generate: archives, and views of TypeScript.
+var generatedTypes = strings.Fields(`7z bz2 gz rar tar tgz xz zip zst ts`)
+
+// IsStored is IsStatic without the types that an application is likely to make on request.
+func IsStored(uri string) bool {
+	return IsStatic(uri) && !slices.Contains(generatedTypes, extension(uri))
+}
+
+func extension(uri string) string {
+	return strings.ToLower(strings.TrimPrefix(path.Ext(pathOf(uri)), "."))
 }

@@ -5,36 +5,109 @@ package challenge
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
-// CanAsk reports whether a request opens a page in such a way that a person
-// would see the button, and could press it. A page's own scripts, images and frames cannot.
-// Unless strict is set, a click inside the site is not asked either.
-func CanAsk(method, uri string, h http.Header, strict bool) bool {
-	if method != http.MethodGet && method != http.MethodHead || h["Authorization"] != nil || h["Upgrade"] != nil {
-		return false
+// A Purpose is what a request seems to be for, by its headers.
+type Purpose uint8
+
+// The purposes.
+const (
+	Other   Purpose = iota // nobody would see a button
+	Part                   // it is a page's own request, as Fetch Metadata shows
+	Click                  // it opens a page after a click inside the site
+	Opening                // it opens a page in any other way, or is like nothing that real software sends
+)
+
+// A Row is one row of the table that says who is asked.
+type Row struct {
+	Purpose Purpose
+	Text    string
+}
+
+// Asks reports whether the row's requests are asked.
+func (r Row) Asks(strict bool) bool { return r.Purpose == Opening || r.Purpose == Click && strict }
+
+var (
+	fetchSites = []string{"cross-site", "same-origin", "same-site", "none"}
+	fetchModes = []string{"cors", "navigate", "no-cors", "same-origin", "websocket"}
+	frames     = []string{"iframe", "frame", "fencedframe", "embed", "object"}
+
+	scriptHeaders = []string{"Range", "Turbo-Frame", "Hx-Request"}
+	partTypes     = []string{
+		"image/", "text/css", "audio/", "video/", "application/ogg", "text/calendar",
+		"application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json",
 	}
-	if site, mode := h.Get("Sec-Fetch-Site"), h.Get("Sec-Fetch-Mode"); site != "" && mode != "" {
-		// A navigation that a service worker passes on has the destination "empty".
-		dest := h.Get("Sec-Fetch-Dest")
-		return mode == "navigate" && (dest == "document" || dest == "empty" || dest == "") &&
-			(strict || site != "same-origin" && site != "same-site")
+)
+
+// RowOf returns the first row that fits a request. A request is spared only when it looks like something
+// that a real browser or program sends. Any header can be forged, so more rows would gain nothing.
+func RowOf(method, uri string, h http.Header) Row {
+	switch site, mode := h.Get("Sec-Fetch-Site"), h.Get("Sec-Fetch-Mode"); {
+	case method != http.MethodGet && method != http.MethodHead || h["Upgrade"] != nil:
+		return Row{Other, "it is neither a GET nor a HEAD, or it has Upgrade"}
+	case site == "" || mode == "":
+		return spareSignedIn(rowWithoutMetadata(uri, h), h)
+	default:
+		return spareSignedIn(rowByMetadata(site, mode, h), h)
 	}
-	// Browsers send those headers only over HTTPS, and old browsers and scripts never do.
-	if strings.EqualFold(h.Get("X-Requested-With"), "XMLHttpRequest") {
-		return false
+}
+
+func spareSignedIn(row Row, h http.Header) Row {
+	if row.Asks(true) && h["Authorization"] != nil {
+		return Row{Other, "it has Authorization"}
 	}
-	if strings.Contains(strings.ToLower(strings.Join(h["Accept"], ",")), "text/html") {
-		return true
+	return row
+}
+
+func rowByMetadata(site, mode string, h http.Header) Row {
+	switch dest := h.Get("Sec-Fetch-Dest"); {
+	case !slices.Contains(fetchSites, site) || !slices.Contains(fetchModes, mode):
+		return Row{Opening, "Sec-Fetch-Site or Sec-Fetch-Mode has a value that the specification lacks"}
+	case mode != "navigate" || slices.Contains(frames, dest):
+		return Row{Part, "it is not a navigation, or it is a frame's"}
+	case dest == "empty" && !namesHTML(h): // a navigation that a service worker passes on does name HTML
+		return Row{Part, "Sec-Fetch-Dest is empty and Accept does not name HTML, as in a download"}
+	case (site == "same-origin" || site == "same-site") && h.Get("Referer") != "":
+		return Row{Click, "it is a click inside the site, with a Referer"}
 	}
-	// A real browser always gives its language. Node's fetch sends a star.
-	language := h.Get("Accept-Language")
-	return (language == "" || language == "*") && claimsBrowser(h.Get("User-Agent")) && !policy.IsStatic(uri)
+	return Row{Opening, "it is any other navigation"}
+}
+
+// rowWithoutMetadata is for plain HTTP, old browsers and scripts.
+func rowWithoutMetadata(uri string, h http.Header) Row {
+	accept, language := strings.ToLower(h.Get("Accept")), h.Get("Accept-Language")
+	switch {
+	case slices.ContainsFunc(scriptHeaders, func(name string) bool { return h[name] != nil }) ||
+		strings.EqualFold(h.Get("X-Requested-With"), "XMLHttpRequest"):
+		return Row{Other, "it has Range, Turbo-Frame, HX-Request or X-Requested-With: XMLHttpRequest"}
+	case namesHTML(h):
+		return Row{Opening, "Accept names HTML"}
+	case !claimsBrowser(h.Get("User-Agent")):
+		return Row{Other, "User-Agent claims no well-known browser"}
+	case slices.ContainsFunc(partTypes, func(start string) bool { return strings.HasPrefix(accept, start) }):
+		return Row{Other, "Accept starts with an image, style sheet, sound, video, feed or calendar"}
+	// Node's fetch sends a star. Our own cookies do not count, since the page hands them to any scraper.
+	case language != "" && language != "*" && (h.Get("Referer") != "" || len(siteCookies(h)) > 0):
+		return Row{Other, "it names a language, and has a Referer or a cookie"}
+	case policy.IsStored(uri):
+		return Row{Other, "the URL has a static extension"}
+	}
+	return Row{Opening, "it claims a browser, and is like nothing that a browser sends"}
+}
+
+func namesHTML(h http.Header) bool {
+	accept := strings.ToLower(strings.Join(h["Accept"], ","))
+	return strings.Contains(accept, "text/html") || strings.Contains(accept, "application/xhtml+xml")
 }
 
 func claimsBrowser(agent string) bool {
-	return strings.Contains(agent, "Chrome/") || strings.Contains(agent, "Firefox/") || strings.Contains(agent, "Safari/")
+	return strings.Contains(agent, "Chrome/") || strings.Contains(agent, "Firefox/") || strings.Contains(agent, "Safari/") ||
+		strings.HasPrefix(agent, "Opera/") || strings.HasPrefix(agent, "Mozilla/5.0 (compatible; MSIE")
 }
+
+// IsPrefetch reports whether a browser asks for a page in case somebody will click.
+func IsPrefetch(h http.Header) bool { return strings.HasPrefix(h.Get("Sec-Purpose"), "prefetch") }

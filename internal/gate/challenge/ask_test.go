@@ -29,7 +29,7 @@ func fetching(site, mode, dest string, more ...string) http.Header {
 	return h
 }
 
-func TestCanAsk(t *testing.T) {
+func TestWhoIsAsked(t *testing.T) {
 	const (
 		never = iota
 		ifStrict
@@ -47,8 +47,13 @@ func TestCanAsk(t *testing.T) {
 		{name: "a navigation with no destination", header: fetching("cross-site", "navigate", ""), asked: always},
 		{name: "a navigation to a static file", uri: "/a.tar.gz", header: fetching("none", "navigate", "document"), asked: always},
 		{name: "a made-up site value", header: fetching("nearby", "navigate", "document"), asked: always},
-		{name: "a click inside the site", header: fetching("same-origin", "navigate", "document"), asked: ifStrict},
-		{name: "a click on a sibling host", header: fetching("same-site", "navigate", "document"), asked: ifStrict},
+		{name: "a click inside the site", header: fetching("same-origin", "navigate", "document", "Referer", "https://a/"), asked: ifStrict},
+		{name: "a claimed click with no Referer", header: fetching("same-site", "navigate", "document"), asked: always},
+		{name: "a made-up mode", header: fetching("same-origin", "document", "image"), asked: always},
+		{name: "a made-up destination", header: fetching("none", "navigate", "page"), asked: always},
+		{name: "a download in Chromium", header: header("Sec-Fetch-Site", "same-origin", "Sec-Fetch-Mode", "navigate", "Sec-Fetch-Dest", "empty")},
+		{name: "an embedded PDF", header: fetching("same-origin", "navigate", "embed")},
+		{name: "a click on a sibling host", header: fetching("same-site", "navigate", "document", "Referer", "https://a/"), asked: ifStrict},
 		{name: "an iframe", header: fetching("cross-site", "navigate", "iframe")},
 		{name: "a frame", header: fetching("same-origin", "navigate", "frame")},
 		{name: "an image", header: fetching("cross-site", "no-cors", "image")},
@@ -75,10 +80,24 @@ func TestCanAsk(t *testing.T) {
 		{name: "a static extension in the query", uri: "/diff?f=a.css", header: header("User-Agent", chrome), asked: always},
 		{name: "no claim to be a browser", header: header("Accept", "*/*", "User-Agent", "Mozilla/5.0")},
 		{name: "no header"},
+		{name: "a language alone", header: header("Accept", "*/*", "Accept-Language", "en", "User-Agent", chrome), asked: always},
+		{name: "a language and a Referer", header: header("Accept-Language", "en", "Referer", "http://a/", "User-Agent", chrome)},
+		{name: "a language and a cookie", header: header("Accept-Language", "en", "Cookie", "a=1", "User-Agent", chrome)},
+		{name: "a language and the page's own cookie", header: header("Accept-Language", "en", "Cookie", probeCookie+"abcd=1", "User-Agent", chrome), asked: always},
+		{name: "a Referer with no language", header: header("Referer", "http://a/", "User-Agent", chrome), asked: always},
+		{name: "a Turbo frame", header: header("Accept", "text/html", "Turbo-Frame", "stock")},
+		{name: "htmx", header: header("Accept", "text/html", "HX-Request", "true")},
+		{name: "a download manager", header: header("Accept", "text/html", "Range", "bytes=0-", "User-Agent", chrome)},
+		{name: "a calendar", header: header("Accept", "text/calendar", "User-Agent", chrome)},
+		{name: "a feed", header: header("Accept", "application/atom+xml, */*", "User-Agent", chrome)},
+		{name: "a generated archive", uri: "/snapshot/a.tar.GZ", header: header("User-Agent", chrome), asked: always},
+		{name: "a view of TypeScript", uri: "/blame/a.ts", header: header("User-Agent", chrome), asked: always},
+		{name: "a generated Opera", header: header("User-Agent", "Opera/9.90.(Windows NT 6.0; mt-MT) Presto/2.9.173"), asked: always},
+		{name: "a generated MSIE", header: header("User-Agent", "Mozilla/5.0 (compatible; MSIE 7.0; Windows 98; Trident/3.1)"), asked: always},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			for strict, want := range map[bool]bool{false: tt.asked == always, true: tt.asked != never} {
-				if got := CanAsk(cmp.Or(tt.method, http.MethodGet), cmp.Or(tt.uri, "/diff"), tt.header, strict); got != want {
+				if got := RowOf(cmp.Or(tt.method, http.MethodGet), cmp.Or(tt.uri, "/diff"), tt.header).Asks(strict); got != want {
 					t.Errorf("with strict %t: got %t", strict, got)
 				}
 			}

@@ -12,13 +12,20 @@ import (
 const (
 	cookiePrefix = "caddy-robots-"
 
-	passCookie    = cookiePrefix + "pass"    // remembers a press
-	probeCookie   = cookiePrefix + "probe"   // comes with the page, and shows whether the browser keeps cookies
-	pressedCookie = cookiePrefix + "pressed" // says where and when the last press was; the page leaves it alone
+	passCookie  = cookiePrefix + "pass"  // remembers a press
+	stuckCookie = cookiePrefix + "stuck" // says that passes have failed in this browser
+
+	// A checksum of the URL follows each of these names, so that tabs do not affect each other. They hold an Arrival.
+	probeCookie   = cookiePrefix + "probe-"   // comes with the page: it allows a second try, and shows that the browser keeps cookies
+	pressedCookie = cookiePrefix + "pressed-" // marks the one request that follows a press
+
+	// maxProbes keeps many open tabs from filling the browser's store of cookies, or a server's limit on headers.
+	maxProbes = 8
 )
 
 // A Visit is one request, as far as the cookies go.
 type Visit struct {
+	Method string
 	Host   string // without a port, which cookies ignore
 	HTTPS  bool
 	URI    string
@@ -39,37 +46,62 @@ func (v Visit) cookieName(name string) string {
 	return name
 }
 
-// read returns the two parts of a probe or a pressed cookie, which a dot divides.
-func (v Visit) read(name string) (first string, names nameSet, found bool) {
+// removal returns the cookie that deletes one.
+func (v Visit) removal(name string) *http.Cookie {
+	cookie := v.cookie(name, "")
+	cookie.MaxAge, cookie.Expires = -1, time.Unix(0, 0)
+	return cookie
+}
+
+// lasting gives a cookie a lifetime. The oldest browsers know only Expires.
+func (v Visit) lasting(d time.Duration, cookie *http.Cookie) *http.Cookie {
+	cookie.MaxAge, cookie.Expires = int(max(d/time.Second, 1)), v.Now.Add(d)
+	return cookie
+}
+
+// value returns that of one of our cookies, or "".
+func (v Visit) value(name string) string {
 	cookie, err := (&http.Request{Header: v.Header}).Cookie(v.cookieName(name))
 	if err != nil {
-		return "", "", false
+		return ""
 	}
-	first, rest, _ := strings.Cut(cookie.Value, ".")
-	return first, nameSet(rest[:min(len(rest), maxNames*digestLength)]), true
+	return cookie.Value
 }
+
+// forURL returns the name of the probe or the pressed cookie for the request's URL.
+func (v Visit) forURL(prefix string) string { return prefix + digest(exact(v.URI)) }
+
+// oldProbes deletes the oldest probes for other URLs, to make room for one more. Browsers send the oldest first.
+func (v Visit) oldProbes() (removals []*http.Cookie) {
+	for _, pair := range pairs(v.Header) {
+		name, value, _ := strings.Cut(strings.TrimSpace(pair), "=")
+		sum, isProbe := strings.CutPrefix(name, v.cookieName(probeCookie))
+		if isProbe && value != "" && len(sum) == digestLength && probeCookie+sum != v.forURL(probeCookie) && len(removals) < maxCookies {
+			removals = append(removals, v.removal(probeCookie+sum))
+		}
+	}
+	return removals[:max(0, len(removals)-(maxProbes-1))]
+}
+
+func hasCookie(h http.Header, prefix string) bool {
+	return slices.ContainsFunc(h["Cookie"], func(line string) bool { return strings.Contains(line, prefix) })
+}
+
+// HasCookies is a quick test of whether a request has any of our cookies.
+func HasCookies(h http.Header) bool { return hasCookie(h, cookiePrefix) }
+
+// MayFollowPress is a quick test that most requests fail.
+func MayFollowPress(h http.Header) bool { return hasCookie(h, pressedCookie) }
 
 const (
 	digestLength = 4
-	maxNames     = 180 // the cookies that browsers keep for one site
+	maxCookies   = 180 // that browsers keep for one site
 )
 
 // digest returns a short checksum that fits in a cookie.
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return base64.RawURLEncoding.EncodeToString(sum[:3])
-}
-
-// A nameSet is the digests of some cookies' names, one after the other.
-type nameSet string
-
-func (s nameSet) has(name string) bool {
-	for d := digest(name); len(s) >= digestLength; s = s[digestLength:] {
-		if string(s[:digestLength]) == d {
-			return true
-		}
-	}
-	return false
 }
 
 // pairs returns a request's cookies as they were sent. net/http would drop the odd ones, which an origin may read.
@@ -80,23 +112,12 @@ func nameOf(pair string) string {
 	return strings.TrimSpace(name)
 }
 
-// namesBesides returns the names of the site's own cookies in a request, except the known ones.
-func namesBesides(known nameSet, h http.Header) nameSet {
-	var names strings.Builder
-	all := pairs(h)
-	for _, pair := range all[:min(len(all), maxNames)] {
-		if name := nameOf(pair); name != "" && !strings.Contains(name, cookiePrefix) && !known.has(name) {
-			names.WriteString(digest(name))
+// siteCookies returns the names of a request's cookies that are not ours.
+func siteCookies(h http.Header) (names []string) {
+	for _, pair := range pairs(h) {
+		if name := nameOf(pair); name != "" && !strings.Contains(name, cookiePrefix) {
+			names = append(names, name)
 		}
 	}
-	return nameSet(names.String())
-}
-
-// withhold takes the named cookies out of a request.
-func withhold(names nameSet, h http.Header) {
-	if names == "" {
-		return
-	}
-	kept := slices.DeleteFunc(pairs(h), func(pair string) bool { return names.has(nameOf(pair)) })
-	h.Set("Cookie", strings.TrimSpace(strings.Join(kept, ";")))
+	return names
 }

@@ -96,7 +96,7 @@ func (s *storage) wantWarnings(t *testing.T, want int, text string) {
 }
 
 func same(a, b *Key) bool {
-	return a != nil && b != nil && a.Admits(Visit{Host: shop, Header: header("Cookie", passCookie+"="+passFor(b, shop)), Now: start})
+	return a != nil && b != nil && !a.passEnds(Visit{Host: shop, Header: header("Cookie", passCookie+"="+passFor(b, shop)), Now: start}).IsZero()
 }
 
 const storedV1 = `{"version":1,"secret":"secret"}`

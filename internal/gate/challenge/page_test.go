@@ -3,23 +3,26 @@ package challenge
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"golang.org/x/net/html"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-func serve(p Page, uri, pattern string) *httptest.ResponseRecorder {
+func serve(p Page, uri, pattern string, headers ...string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
 	w.Header().Set("CDN-Cache-Control", "max-age=600")
 	w.Header().Set("Content-Security-Policy", "form-action 'none'")
 	rule := matcher.Parse([]byte("User-agent: *\nDisallow: " + pattern)).For(matcher.Agent{}).Match(pattern).Rule
-	p.Serve(w, uri, rule, Visit{}.Probe())
+	p.Serve(w, testKey, Visit{URI: uri, Header: header(headers...), Now: start}, rule)
 	return w
 }
 
@@ -54,7 +57,7 @@ func TestPage(t *testing.T) {
 	if w.Code != http.StatusForbidden || !strings.HasPrefix(w.Header().Get("Set-Cookie"), probeCookie) {
 		t.Errorf("got %d with %v", w.Code, w.Header())
 	}
-	for _, part := range []string{defaultMessage, `value="Continue"`, `<form method="post">`, `name="caddy-robots-continue" value="1"`, "line 2: <code>Disallow: /diff<"} {
+	for _, part := range []string{"closed to robots", "If the button does nothing, reload this page.", `value="Continue"`, `<form method="post" class`, `name="caddy-robots-continue" value="1"`, ">Disallow: /diff</code>"} {
 		if !strings.Contains(w.Body.String(), part) {
 			t.Errorf("the page lacks %s", part)
 		}
@@ -78,5 +81,65 @@ func TestWordsStayText(t *testing.T) {
 		if !slices.Contains(words, want) {
 			t.Errorf("%q lack %q", words, want)
 		}
+	}
+}
+
+func TestThePageSpeaksTheVisitorsLanguage(t *testing.T) {
+	for accepted, want := range map[string]string{
+		"":                                       `<html lang="en" dir="ltr">`,
+		"pl-PL,pl;q=0.9,en;q=0.8":                `value="Dalej"`,
+		"fi, de;q=0.5":                           `<html lang="de"`,
+		"en;q=0.1, he":                           `<html lang="he" dir="rtl">`,
+		"zh-TW":                                  `<html lang="zh-Hant"`,
+		"zh-CN":                                  `<html lang="zh-Hans"`,
+		"pt-BR":                                  `<html lang="pt"`,
+		"tlh":                                    `<html lang="en"`,
+		"<b>;q=x":                                `<html lang="en"`,
+		"fr," + strings.Repeat("en-GB,", 10_000): `<html lang="fr"`,
+	} {
+		if page := serve(Page{}, "/a", "/a", "Accept-Language", accepted).Body.String(); !strings.Contains(page, want) {
+			t.Errorf("%.30q gives no %s, but %.60q", accepted, want, page)
+		}
+	}
+}
+
+func TestEveryLanguageIsWholeAndCanBeChosen(t *testing.T) {
+	all, _ := languages()
+	for i, w := range all {
+		if slices.Contains([]string{w.Title, w.Closed, w.Busy, w.Button, w.Reload, w.Cookie, w.Rule}, "") || wordsFor(w.Language) != &all[i] {
+			t.Errorf("%+v", w)
+		}
+	}
+}
+
+func TestTheOwnersWordsAreNotMarkedAsTheVisitorsLanguage(t *testing.T) {
+	page := serve(Page{Message: "Witaj", Button: "Dalej"}, "/a", "/a", "Accept-Language", "ar").Body.String()
+	for _, want := range []string{`<html lang="ar" dir="rtl">`, `<p lang="" dir="auto">Witaj<`, `value="Dalej" lang="" dir="auto"`} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+}
+
+func TestTheOwnersPage(t *testing.T) {
+	const own = "<h1>Żółw costs $5</h1>{form}<p>$token"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(own)
+	expect.NoError(t, err)
+	for saved, problem := range map[string]string{
+		own: "", "\ufeff" + own: "", utf16: "", "<h1>\xaf\xf3\xb3w</h1>{form}": "not in UTF-8", "<h1>No way on</h1>": "lacks {form}",
+		own + strings.Repeat(" ", maxOwnPage): "at most",
+	} {
+		path := filepath.Join(t.TempDir(), "page.html")
+		expect.NoError(t, os.WriteFile(path, []byte(saved), 0o600))
+		text, err := ReadPage(path)
+		if problem == "" && text != own || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
+			t.Errorf("%.30q gives %.30q and %v", saved, text, err)
+		}
+	}
+	w := serve(Page{HTML: own}, "/a", "/a", "Accept-Language", "pl")
+	page := w.Body.String()
+	if !strings.HasPrefix(page, "<h1>Żółw costs $5</h1><meta") || !strings.HasSuffix(page, "</form><p>$token") || !strings.Contains(page, ` lang="pl" dir="ltr">`) ||
+		w.Header()["Content-Security-Policy"] != nil {
+		t.Errorf("got %v and\n%s", w.Header(), page)
 	}
 }

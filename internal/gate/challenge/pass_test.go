@@ -22,6 +22,8 @@ var (
 
 func passFor(k *Key, host string) string { return k.pass(Visit{Host: host, Now: start}, month).Value }
 
+func admits(v Visit) bool { return !testKey.passEnds(v).IsZero() }
+
 func TestAdmits(t *testing.T) {
 	good, name := passFor(testKey, shop), passCookie+"="
 	// The signature stays, and the host that it covers changes.
@@ -58,7 +60,7 @@ func TestAdmits(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			v := Visit{Host: shop, HTTPS: tt.https, Header: header("Cookie", tt.cookie), Now: start.Add(tt.age)}
-			if got := testKey.Admits(v); got != tt.want {
+			if got := admits(v); got != tt.want {
 				t.Errorf("got %t", got)
 			}
 		})
@@ -67,7 +69,7 @@ func TestAdmits(t *testing.T) {
 
 func TestTheLongestHostGetsAPass(t *testing.T) {
 	host := strings.Repeat("a", 253)
-	if !testKey.Admits(Visit{Host: host, Header: header("Cookie", passCookie+"="+passFor(testKey, host)), Now: start}) {
+	if !admits(Visit{Host: host, Header: header("Cookie", passCookie+"="+passFor(testKey, host)), Now: start}) {
 		t.Error("its pass does not work")
 	}
 }
@@ -75,7 +77,7 @@ func TestTheLongestHostGetsAPass(t *testing.T) {
 // Browsers keep passes across an upgrade, and a fleet runs two releases for a while.
 func TestAPassOfVersion1StillWorks(t *testing.T) {
 	const pass = "MTc5ODI3ODYyMXxjMmh2Y0M1bGVHRnRjR3hsSURFM056UTVNVFV5TURBd01EQT18b67WpuGTrT67TpiUEr_gx_teaE52MkXBabmJg9vVC2k="
-	if !testKey.Admits(Visit{Host: shop, Header: header("Cookie", "caddy-robots-pass="+pass), Now: start}) {
+	if !admits(Visit{Host: shop, Header: header("Cookie", "caddy-robots-pass="+pass), Now: start}) {
 		t.Errorf("it is refused; a new one is %s", passFor(testKey, shop))
 	}
 }
@@ -84,15 +86,15 @@ func TestCookieAttributes(t *testing.T) {
 	for https, want := range map[bool][]string{
 		false: {
 			"caddy-robots-pass=; Path=/; Expires=Tue, 31 Mar 2026 00:00:00 GMT; Max-Age=2592000; HttpOnly; SameSite=Lax",
-			"caddy-robots-probe=; Path=/; HttpOnly; SameSite=Lax",
+			"caddy-robots-probe-=; Path=/; HttpOnly; SameSite=Lax",
 		},
 		true: {
 			"__Host-caddy-robots-pass=; Path=/; Expires=Tue, 31 Mar 2026 00:00:00 GMT; Max-Age=2592000; HttpOnly; Secure; SameSite=Lax",
-			"__Host-caddy-robots-probe=; Path=/; HttpOnly; Secure; SameSite=Lax",
+			"__Host-caddy-robots-probe-=; Path=/; HttpOnly; Secure; SameSite=Lax",
 		},
 	} {
 		v := Visit{Host: shop, HTTPS: https, Now: start}
-		for i, cookie := range []*http.Cookie{testKey.pass(v, month), v.Probe()} {
+		for i, cookie := range []*http.Cookie{testKey.pass(v, month), v.cookie(probeCookie, "")} {
 			if cookie.Value = ""; cookie.String() != want[i] {
 				t.Errorf("\n got %s\nwant %s", cookie, want[i])
 			}

@@ -1,79 +1,72 @@
 package challenge
 
 import (
-	"bytes"
-	"fmt"
-	"io"
 	"net/http"
-	"strings"
+	"time"
 )
 
-// The form's one field. With no field at all, Lynx would ask for the page again and again.
-const (
-	fieldName = "caddy-robots-continue"
-	pressBody = fieldName + "=1"
-)
+// stuckFor is how long presses are answered in place once a pass has failed.
+const stuckFor = 10 * time.Minute
 
-// IsPress reports whether a request is the press of the button.
-// It reads no more of the body than a press has, and puts that back.
-func IsPress(r *http.Request) bool {
-	// A proxy on the way may have dropped the length.
-	if r.Method != http.MethodPost || r.ContentLength != int64(len(pressBody)) && r.ContentLength >= 0 {
-		return false
-	}
-	if !strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/x-www-form-urlencoded") {
-		return false
-	}
-	var start bytes.Buffer
-	_, err := start.ReadFrom(io.LimitReader(r.Body, int64(len(pressBody))+1))
-	pressed := err == nil && start.String() == pressBody
-	r.Body = rejoined{io.MultiReader(&start, orFailure(r.Body, err)), r.Body}
-	return pressed
+// An Answer is what a press gets. The zero Answer is the page itself, with no cookies.
+type Answer struct {
+	Cookies      []*http.Cookie
+	Redirect     bool // to the same URL; otherwise the page is served in place
+	KeepsFailing bool // this browser's passes have failed more than once
+
+	arrival Arrival
 }
 
-// rejoined is a body whose start has been read and put back.
-type rejoined struct {
-	io.Reader
-	io.Closer
-}
-
-// orFailure returns the rest of a body, or its error again, so that a part never passes for the whole.
-func orFailure(rest io.Reader, err error) io.Reader {
-	if err == nil {
-		return rest
+// Press answers a press, given its form's token. It redirects only if the pass is likely to work, since it would otherwise
+// make a loop. A pass fails if the servers of a fleet have different keys, or if a cache drops the cookies of each GET.
+func (k *Key) Press(v Visit, token string, remember time.Duration) Answer {
+	probe, pressed := v.forURL(probeCookie), v.forURL(pressedCookie)
+	arrival, known := k.unseal(v, token)
+	// Another site can get a token for a click, and have a visitor's browser send it. It cannot set our cookie.
+	if !known || !arrival.isElsewhere() && !v.isFromOurPage() {
+		arrival, known = k.unseal(v, v.value(probe))
 	}
-	return failure{err}
-}
-
-type failure struct{ err error }
-
-func (f failure) Read([]byte) (int, error) { return 0, f.err }
-
-// Location returns a reference to the request's own URL that cannot lead off the site.
-// Browsers read a path that starts with two slashes, or with a backslash, as another host's.
-func Location(uri string) string {
-	path, query, hasQuery := strings.Cut(escapeRaw(uri), "?")
-	path = "/" + strings.TrimPrefix(strings.ReplaceAll(path, `\`, "%5C"), "/")
-	if strings.HasPrefix(path, "//") {
-		path = "/." + path // which resolves to the same path
-	}
-	if hasQuery {
-		return path + "?" + query
-	}
-	return path
-}
-
-// escapeRaw percent-encodes the bytes that no browser sends as they are, and leaves the rest of a URL exact.
-func escapeRaw(uri string) string {
-	var b strings.Builder
-	for i := range len(uri) {
-		if c := uri[i]; c <= ' ' || c > '~' || c == '#' {
-			fmt.Fprintf(&b, "%%%02X", c)
-		} else {
-			b.WriteByte(c)
+	if !HasCookies(v.Header) {
+		if !known {
+			arrival.site = "none" // the browser has itself held back what another site must not send
 		}
+		return Answer{arrival: arrival}
 	}
-	return b.String()
+
+	// The request that follows a press deletes its cookie. If that is still there, and the page has been shown again, the pass failed.
+	last, isOurs := k.unseal(v, v.value(pressed))
+	failed := v.value(probe) != "" && v.value(pressed) != "" && (!isOurs || v.Now.Sub(last.at) < min(soon, remember))
+	stuck := v.value(stuckCookie) != ""
+	arrival.at = v.Now
+	a := Answer{Redirect: !failed && !stuck, KeepsFailing: stuck, arrival: arrival}
+	a.Cookies = []*http.Cookie{k.pass(v, remember), v.removal(probe)}
+	switch {
+	case a.Redirect:
+		a.Cookies = append(a.Cookies, v.lasting(soon, v.cookie(pressed, k.seal(v, arrival))))
+	case failed:
+		a.Cookies = append(a.Cookies, v.removal(pressed), v.lasting(min(stuckFor, remember), v.cookie(stuckCookie, "1")))
+	}
+	return a
+}
+
+// isFromOurPage reports whether the browser says that a press comes from the site itself.
+func (v Visit) isFromOurPage() bool {
+	if site := v.Header.Get("Sec-Fetch-Site"); site != "" {
+		return site == "same-origin"
+	}
+	return v.arrival().isClick()
+}
+
+// AsVisit turns the header of a press that is served in place into that of the visit
+// which led to it. It returns the names of the cookies that it withheld.
+func (a Answer) AsVisit(h http.Header) (withheld []string) {
+	for _, name := range []string{"Content-Type", "Content-Length", "Content-Encoding", "Transfer-Encoding", "Expect", "Origin"} {
+		delete(h, name)
+	}
+	if !a.arrival.isClick() {
+		h.Set("Sec-Fetch-Site", "cross-site")
+	}
+	return a.arrival.Restore(h)
 }
 
 // SeeOther returns the status to send for the origin's answer to a press that is
