@@ -76,6 +76,12 @@ func (e *caddyEntry) parse(r *reader, object string) outcome {
 			req.Duration = r.caddyDuration(scalar(value))
 		case "size":
 			req.Size, _ = parseSize(scalar(value))
+		case "status":
+			req.Redirected = isRedirect(value.Raw)
+		case "robots":
+			h := &req.Handled
+			h.Action, h.Cause = value.Get("action").Str, value.Get("cause").Str
+			h.Disallowed, h.Observed = value.Get("disallowed").Bool(), value.Get("observed").Bool()
 		}
 		if rest = trimStart(object[value.Index+len(value.Raw):]); !strings.HasPrefix(rest, ",") {
 			break
@@ -119,10 +125,12 @@ func (e *caddyEntry) parseRequest(request gjson.Result, r *Request) {
 			e.target = value.Str
 		case "headers":
 			e.hasHeaders = true
+			r.Referer = RefererAbsent
 			for name, values := range value.ForEach {
 				if strings.EqualFold(name.Str, "User-Agent") {
 					r.UserAgent = scalar(values)
-					break
+				} else if strings.EqualFold(name.Str, "Referer") {
+					r.Referer = RefererSent
 				}
 			}
 		}

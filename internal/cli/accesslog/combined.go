@@ -65,6 +65,9 @@ func isSize(f field) bool { return isDigits(f.text) || f.text == "-" && !f.quote
 //
 // with any other fields before, between and after those.
 func (r *reader) parseCombined(fields []field, request int, whole bool) outcome {
+	if hasFlagsForSize(fields[request+1:]) {
+		return unclearSize
+	}
 	size := findSize(fields, request)
 	if size < 0 {
 		if request > 0 && fields[request-1].text == "request:" { // as in nginx's error log
@@ -81,8 +84,27 @@ func (r *reader) parseCombined(fields []field, request int, whole bool) outcome 
 		return brokenCombined
 	}
 	r.request.UserAgent = unescape(undash(fields[agent].text))
+	r.request.Referer, r.request.Redirected = refererOf(fields[referer].text), isRedirect(fields[size-1].text)
 	r.readExtras(fields, request, referer, agent)
 	return r.request.setRequestLine(unescape(fields[request].text))
+}
+
+// hasFlagsForSize reports whether a word or a dash follows the status, and then a row
+// of numbers, as Envoy and S3 write. Nothing says which of those is the size.
+func hasFlagsForSize(after []field) bool {
+	if len(after) < 2 || after[1].quoted() || isDigits(after[1].text) {
+		return false
+	}
+	numbers := 0
+	for _, f := range after[2:] {
+		if f.quoted() && f.text != "-" {
+			break
+		}
+		if isSize(f) {
+			numbers++
+		}
+	}
+	return numbers >= 4
 }
 
 // findSize returns the index of the response's size, which follows the status, or -1.

@@ -8,8 +8,12 @@ import (
 
 // People name the fields that they add to the combined format, as in rt=0.003.
 var (
-	hostKeys     = []string{"host", "http_host", "vhost", "server_name", "server", "sn", "domain"}
-	clientKeys   = []string{"client", "ip", "remote_addr", "real_ip", "xff", "fwd", "forwarded_for", "x_forwarded_for", "http_x_forwarded_for"}
+	hostKeys   = []string{"host", "http_host", "vhost", "server_name", "server", "sn", "domain"}
+	clientKeys = []string{
+		"client", "ip", "client_ip", "remote_addr",
+		"real_ip", "x_real_ip", "http_x_real_ip", "cf_connecting_ip", "true_client_ip",
+		"xff", "fwd", "forwarded_for", "x_forwarded_for", "http_x_forwarded_for",
+	}
 	durationKeys = []string{"rt", "request_time", "duration"}
 )
 

@@ -17,6 +17,8 @@ const (
 		`"headers":{"Accept":["\"}]\\"],"User-Agent":["FooBot/1.0 (+http://foo.example/)"]},"tls":{"version":772}},` +
 		`"size":512,"status":200,"resp_headers":{"User-Agent":["wrong"]}}`
 	caddyLine   = `{"level":"info","ts":1788955200.25,"logger":"http.log.access.log0","msg":"handled request",` + caddyFields
+	envoyLine   = `[2026-09-09T12:00:00.310Z] "GET /a?b HTTP/2" 200 - 0 512 226 100 "192.0.2.7" "FooBot/1.0" "cc21d9b0" "shop.example" "10.0.2.1:80"`
+	s3Line      = `79a5 bucket ` + stamp + ` 192.0.2.7 - 3E57 REST.GET.OBJECT a "GET /a?b HTTP/1.1" 200 - 512 512 7 6 "-" "FooBot/1.0" -`
 	consoleLine = "2026/09/09 12:00:00.250\t\x1b[34mINFO\x1b[0m\thttp.log.access\thandled request\t{" + caddyFields
 )
 
@@ -31,7 +33,7 @@ func readAll(log string) ([]Request, Stats, error) {
 	var requests []Request
 	var stats Stats
 	err := Read("a.log", strings.NewReader(log), &stats, func(r *Request) {
-		r.Time = r.Time.UTC().Truncate(time.Second)
+		r.Time, r.Referer = r.Time.UTC().Truncate(time.Second), RefererUnlogged // TestReferer reads that
 		requests = append(requests, *r)
 	})
 	return requests, stats, err
@@ -67,6 +69,8 @@ func all(changes ...change) change {
 		}
 	}
 }
+
+func redirected(r *Request) { r.Redirected = true }
 
 var shop = host("shop.example")
 
@@ -109,6 +113,7 @@ func TestFields(t *testing.T) {
 		{"combined: a quote in the referer does not shift the agent", edit(combinedLine, `"-"`, `"x\" \"Googlebot"`), nil},
 		{"combined: a dash is no agent", edit(combinedLine, sample.UserAgent, "-"), agent("")},
 		{"combined: a dash is no bytes", edit(combinedLine, "512", "-"), size(0)},
+		{"combined: a redirect", edit(combinedLine, " 200 ", " 302 "), redirected},
 		{"combined: absolute form", edit(combinedLine, "/a?b", "HTTP://example.com/a?b"), host("example.com")},
 		{"combined: absolute form with no path", edit(combinedLine, "/a?b", "http://h?b"), func(r *Request) { r.Host, r.URI = "h", "/?b" }},
 		{"combined: a space in the target", edit(combinedLine, "/a?b", "/a b"), uri("/a b")},
@@ -134,6 +139,11 @@ func TestFields(t *testing.T) {
 		{"Caddy: the first of two headers", edit(caddyLine, `example/)"]`, `example/)","Googlebot"]`), nil},
 		{"Caddy: a header whose name ends alike", edit(caddyLine, `"Accept"`, `"X-User-Agent"`), nil},
 		{"Caddy: a value that imitates the header", edit(caddyLine, `"Accept":["`, `"Accept":[",\"User-Agent\":[\"Googlebot`), nil},
+		{
+			"Caddy: our own fields",
+			edit(caddyLine, `"status":200`, `"robots":{"action":"allow","cause":"pressed","observed":true,"disallowed":true},"status":303`),
+			func(r *Request) { r.Handled, r.Redirected = Handled{"allow", "pressed", true, true}, true },
+		},
 		{"Caddy: no such header", edit(caddyLine, "User-Agent", "From"), agent("")},
 		{"Caddy: a size rewritten as a float", edit(caddyLine, "512", "512.0"), nil},
 		{"Caddy: milliseconds", edit(caddyLine, epoch, "1788955200250.5"), nil},
@@ -184,6 +194,12 @@ func TestLinesThatAreNotJudged(t *testing.T) {
 		{"a line cut in the agent", combinedLine[:len(combinedLine)-5], brokenCombined},
 		{"a line cut in the request", combinedLine[:50], brokenCombined},
 		{"a size that is no number", edit(combinedLine, "512", "0.003"), brokenCombined},
+		{"Envoy", envoyLine, unclearSize},
+		{"Envoy with flags", edit(envoyLine, "200 -", "503 UH"), unclearSize},
+		{"Envoy with no response", edit(envoyLine, "200 -", "0 DC"), unclearSize},
+		{"Istio", edit(envoyLine, "200 -", `200 - via_upstream - "-"`), unclearSize},
+		{"S3", s3Line, unclearSize},
+		{"S3 with an error", edit(s3Line, "200 - 512 512", "404 NoSuchKey 243 -"), unclearSize},
 		{"a referer is not taken for the agent", edit(combinedLine, ` "-"`, ""), noAgent},
 		{"cut JSON", caddyLine[:len(caddyLine)-1], brokenJSON},
 		{"cut JSON of another server", traefikLine[:len(traefikLine)-9], brokenJSON},

@@ -24,6 +24,8 @@ const (
 	colPath
 	colQuery
 	colAgent
+	colReferer
+	colStatus
 	colSize
 	colBodySize // the size, if no colSize gives it
 	colDuration
@@ -48,7 +50,8 @@ var jsonFormats = [...]format{
 		columns: map[string]column{
 			"StartUTC": colTime, "StartLocal": colTime, "ClientHost": colClient, "ClientAddr": colForwarded,
 			"RequestHost": colHost, "RequestAddr": colServer, "RequestMethod": colMethod, "RequestPath": colTarget,
-			"request_User-Agent": colAgent, "DownstreamContentSize": colSize, "Duration": colDuration,
+			"request_User-Agent": colAgent, "request_Referer": colReferer,
+			"DownstreamStatus": colStatus, "DownstreamContentSize": colSize, "Duration": colDuration,
 		},
 		unit: time.Nanosecond, omitsAgent: true,
 		agentFix: "start Traefik with --accesslog.fields.headers.names.User-Agent=keep",
@@ -58,7 +61,7 @@ var jsonFormats = [...]format{
 			"EdgeStartTimestamp": colTime, "EdgeEndTimestamp": colTime, "ClientIP": colClient, "ClientRequestHost": colHost,
 			"ClientRequestMethod": colMethod, "ClientRequestURI": colTarget, "ClientRequestPath": colPath,
 			"ClientRequestUserAgent": colAgent, "EdgeResponseBytes": colSize, "EdgeResponseBodyBytes": colBodySize,
-			"OriginResponseDurationMs": colDuration,
+			"OriginResponseDurationMs": colDuration, "ClientRequestReferer": colReferer, "EdgeResponseStatus": colStatus,
 		},
 		unit:     time.Millisecond,
 		agentFix: "add ClientRequestUserAgent to the fields of the Logpush job",
@@ -68,7 +71,7 @@ var jsonFormats = [...]format{
 			"time_iso8601": colTime, "time_local": colTime, "time": colTime, "timestamp": colTime, "@timestamp": colTime,
 			"remote_addr": colClient, "http_x_forwarded_for": colForwarded, "host": colHost, "http_host": colHost, "server_name": colServer,
 			"request_method": colMethod, "request": colRequest, "request_uri": colTarget, "http_user_agent": colAgent,
-			"bytes_sent": colSize, "body_bytes_sent": colBodySize, "request_time": colDuration,
+			"bytes_sent": colSize, "body_bytes_sent": colBodySize, "request_time": colDuration, "http_referer": colReferer, "status": colStatus,
 		},
 		unit:     time.Second,
 		agentFix: `add "http_user_agent":"$http_user_agent" to nginx's log_format`,
@@ -83,6 +86,7 @@ var w3cColumns = map[string]column{
 	"x-host-header": colHost, "cs-host": colServer, "cs(host)": colServer, "cs(Host)": colServer,
 	"cs-method": colMethod, "cs-uri": colTarget, "cs-uri-stem": colPath, "cs-uri-query": colQuery,
 	"cs(user-agent)": colAgent, "cs(User-Agent)": colAgent, "cs-user-agent": colAgent,
+	"cs(referer)": colReferer, "cs(Referer)": colReferer, "sc-status": colStatus,
 	"sc-bytes": colSize, "bytes": colBodySize, "time-taken": colDuration,
 }
 
@@ -135,6 +139,10 @@ func (r *reader) readValues(f *format, v *values) outcome {
 	req.offerAddr(get(colClient))
 	req.offerAddr(get(colForwarded))
 	req.Host, req.Method, req.UserAgent = cmp.Or(get(colHost), get(colServer)), get(colMethod), get(colAgent)
+	req.Redirected = isRedirect(get(colStatus))
+	if v.has[colReferer] {
+		req.Referer = refererOf(v.text[colReferer])
+	}
 
 	switch {
 	case v.has[colRequest]:

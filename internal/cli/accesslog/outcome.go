@@ -27,6 +27,7 @@ const (
 	unjoined
 	journalBlob
 	brokenCombined
+	unclearSize
 	brokenJSON
 	prettyJSON
 	foreignJSON
@@ -49,6 +50,7 @@ var causes = [...]string{
 	unjoined:        "is the start of a split line whose end is missing",
 	journalBlob:     "was withheld by journalctl, which needs --all to print it",
 	brokenCombined:  "is cut short, or its fields are not those of the combined format",
+	unclearSize:     "has more numbers after its status than the combined format, as Envoy's and S3's logs do, which are not supported",
 	brokenJSON:      "is not one whole JSON object",
 	prettyJSON:      "starts JSON that is spread over lines, which jq -c would join",
 	foreignJSON:     "is JSON, but its keys are not those of a known log format",

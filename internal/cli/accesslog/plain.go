@@ -41,6 +41,7 @@ func (r *reader) parsePlain(line string) outcome {
 	}
 	req := &r.request
 	req.Time, req.Addr, req.Host, req.Size, req.UserAgent = when, addr, host, size, undash(agent)
+	req.Referer, req.Redirected = refererOf(referer), isRedirect(numbers[1:4])
 
 	const usual = 9 // fields, from the client to the User-Agent
 	hostAt := -1    // in the tail

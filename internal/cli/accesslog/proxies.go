@@ -11,7 +11,7 @@ import (
 //	[type] time name client:port target:port time time time status status received sent "request" "agent" ...
 func (r *reader) parseLoadBalancer(fields []field, request int) outcome {
 	// Each is so many fields before the request.
-	const stamp, client, timings, sent = 11, 9, 7, 1
+	const stamp, client, timings, status, sent = 11, 9, 7, 4, 1
 	if request <= client {
 		return unknownFormat
 	}
@@ -38,7 +38,7 @@ func (r *reader) parseLoadBalancer(fields []field, request int) outcome {
 	if request >= stamp { // a Classic line starts with its time, which was taken for a wrapper's
 		req.Time = parseTime(before(stamp))
 	}
-	req.Addr, req.Size, req.Duration = addr, size, took
+	req.Addr, req.Size, req.Duration, req.Redirected = addr, size, took, isRedirect(before(status))
 	req.UserAgent = unescape(undash(fields[request+1].text))
 	return req.setRequestLine(unescape(fields[request].text))
 }
@@ -57,9 +57,12 @@ func (r *reader) parseProxyManager(fields []field) outcome {
 		return brokenCombined
 	}
 	req := &r.request
-	req.Time = parseTime(fields[0].text)
+	req.Time, req.Redirected = parseTime(fields[0].text), isRedirect(fields[max(client-6, 0)].text)
 	req.Method, req.Host, req.Size = fields[client-4].text, undash(fields[client-2].text), size
 	req.UserAgent = unescape(undash(fields[client+agent].text))
+	if referer := client + agent + 1; referer < len(fields) {
+		req.Referer = refererOf(fields[referer].text)
+	}
 	req.offerAddr(strings.TrimPrefix(fields[client].text, "Client "))
 	return req.setTarget(unescape(fields[client-1].text))
 }

@@ -74,6 +74,9 @@ func TestCombinedAsPeopleExtendIt(t *testing.T) {
 		{"no header, and then a cache status", `ADDR - - TIME REQ 200 512 "-" "-" "MISS"`, agent("")},
 		{"no header, and then a type", `ADDR - - TIME REQ 200 512 "-" "-" "text/html"`, agent("")},
 		{"a proxy's address in front", `10.0.0.1 - - TIME REQ 200 512 "-" AGENT "ADDR, 10.0.0.9"`, nil},
+		{"a header's own name for a key", `10.0.0.1 - - TIME REQ 200 512 "-" AGENT X-Forwarded-For="ADDR"`, nil},
+		{"and so before the headers", `10.0.0.1 - - TIME REQ 200 512 X-Real-IP="ADDR" "-" AGENT Host=shop.example`, shop},
+		{"no size, and numbers at the end", `ADDR - - TIME REQ 304 - "-" AGENT 1 2 3 4`, all(size(0), redirected)},
 		{"a client cannot name another address", `ADDR - - TIME REQ 200 512 "-" AGENT "203.0.113.1"`, nil},
 		{"a quoted list first", `"ADDR, 198.51.100.1" - - TIME REQ 200 512 "-" AGENT`, nil},
 		{"a list that starts inside the client's network", `192.168.1.5, ADDR - - TIME REQ 200 512 "-" AGENT`, nil},
@@ -114,13 +117,15 @@ func TestOtherServers(t *testing.T) {
 		{"ALB", albLine, balanced},
 		{"ALB: IPv6", edit(albLine, "192.0.2.7:", "2001:db8::1:"), all(balanced, addr("2001:db8::1"))},
 		{"ALB: no target", edit(albLine, "10.0.0.2:443 0.001 0.002 0.000 200 200", "- -1 -1 -1 503 -"), all(balanced, func(r *Request) { r.Duration = NoDuration })},
+		{"ALB: a redirect", edit(albLine, "200 200", "302 302"), all(balanced, redirected)},
 		{"Classic Load Balancer", edit(albLine, "h2 ", ""), balanced},
 
 		{"Nginx Proxy Manager", proxyManagerLine, shop},
 		{"Nginx Proxy Manager: two upstreams", edit(proxyManagerLine, "- 200 200", "MISS 502, 200 200"), shop},
-		{"Nginx Proxy Manager: no upstream", edit(proxyManagerLine, "- 200 200", "301", " [Sent-to app.lan]", ""), shop},
+		{"Nginx Proxy Manager: no upstream", edit(proxyManagerLine, "- 200 200", "301", " [Sent-to app.lan]", ""), all(shop, redirected)},
 
 		{"CloudFront", cloudFrontFields + cloudFrontLine, timed},
+		{"CloudFront: a redirect", edit(cloudFrontLine, "\t200", "\t301"), all(timed, redirected)},
 		{"CloudFront: no #Fields", cloudFrontLine, timed},
 		{"CloudFront: no #Fields, after IIS's", iisFields + cloudFrontLine, timed},
 		{"CloudFront: older logs escape twice", cloudFrontFields + edit(cloudFrontLine, "%20", "%2520"), timed},
@@ -157,6 +162,27 @@ func TestOtherServers(t *testing.T) {
 			timed,
 		},
 	})
+}
+
+func TestReferer(t *testing.T) {
+	for log, want := range map[string]Referer{
+		combinedLine: RefererAbsent,
+		edit(combinedLine, `"-"`, `"https://a.example/"`):                    RefererSent,
+		layout(`ADDR - - TIME 0.003 REQ 200 512 "https://a.example/" AGENT`): RefererSent,
+		caddyLine:                            RefererAbsent,
+		edit(caddyLine, "Accept", "Referer"): RefererSent,
+		proxyManagerLine:                     RefererSent,
+		cloudFrontLine:                       RefererAbsent,
+		edit(logpushLine, "{", `{"ClientRequestReferer":"https://a.example/",`): RefererSent,
+		logpushLine: RefererUnlogged,
+		albLine:     RefererUnlogged,
+		iisLog:      RefererUnlogged,
+	} {
+		var got Referer
+		if err := Read("a.log", strings.NewReader(log), new(Stats), func(r *Request) { got = r.Referer }); err != nil || got != want {
+			t.Errorf("%s: got %d, %v, want %d", log, got, err, want)
+		}
+	}
 }
 
 func TestTraefikOmitsTheHeaderOfAClientThatSentNone(t *testing.T) {

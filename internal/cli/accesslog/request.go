@@ -23,6 +23,36 @@ type Request struct {
 
 	// HostIsGuess says that Host is a word with no dot, which may as well be some other field.
 	HostIsGuess bool
+
+	Referer    Referer
+	Redirected bool    // the response's status was 3xx
+	Handled    Handled // zero unless this module saw the request
+}
+
+// A Referer says whether a request had that header.
+type Referer uint8
+
+// The cases.
+const (
+	RefererUnlogged Referer = iota
+	RefererAbsent
+	RefererSent
+)
+
+func refererOf(text string) Referer {
+	if undash(text) == "" {
+		return RefererAbsent
+	}
+	return RefererSent
+}
+
+func isRedirect(status string) bool { return len(status) == 3 && status[0] == '3' }
+
+// Handled is what this module wrote about a request in Caddy's log.
+type Handled struct {
+	Action, Cause string
+	Disallowed    bool // by the * group, as it was then
+	Observed      bool // the action was only logged
 }
 
 // These stand for what a log does not record.

@@ -8,7 +8,7 @@ import (
 // A field is one word of a record, or one text in quotation marks or brackets.
 type field struct {
 	text string
-	key  string // the name in key=value
+	key  string // the name in key=value, in lower case and with _ for -
 	mark byte   // the opening quotation mark or bracket, or 0
 }
 
@@ -34,7 +34,7 @@ func splitFields(list []field, line string) ([]field, bool) {
 		var f field
 		end := wordEnd(line)
 		if end < len(line) && line[end] == '=' {
-			f.key, line = line[:end], line[end+1:]
+			f.key, line = strings.ReplaceAll(strings.ToLower(line[:end]), "-", "_"), line[end+1:]
 			end = wordEnd(line)
 		}
 		if end == 0 && strings.HasPrefix(line, `"`) {
