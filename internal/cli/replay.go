@@ -30,7 +30,8 @@ func (a *app) replayCommand() *cobra.Command {
 		Short: "Says who costs the most and who would have been refused, from access logs",
 		Long: `Judges the requests in access logs by today's robots.txt. It says who would
 have been refused and by which line, and which clients, addresses and URLs cost
-the most.
+the most. If it finds a swarm of scrapers, it gives a block for the Caddyfile
+that stops it.
 
 It reads the logs of Apache, nginx, Caddy, IIS, Traefik, Nginx Proxy Manager,
 CloudFront, AWS load balancers and Cloudflare. They may be compressed, and may

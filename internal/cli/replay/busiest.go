@@ -7,8 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
+	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 // A sender is an IPv4 address, or the /64 of an IPv6 address: one subscriber
@@ -39,44 +38,51 @@ func (s sender) String() string {
 }
 
 // A sighting is the first request that an addressTable counted for a sender.
-type sighting struct{ client, header, uri string }
+type sighting struct {
+	client *identity
+	url    *knownURL
+}
 
 type addressTable struct{ topTable[sender, sighting] }
 
-func (t *addressTable) record(c *crawler.Client, req *accesslog.Request, cost Cost) {
-	if !req.Addr.IsValid() {
+func newAddressTable() addressTable { return addressTable{newTopTable[sender, sighting](topSize)} }
+
+func (t *addressTable) record(addr netip.Addr, seen sighting, cost Cost) {
+	if !addr.IsValid() {
 		return
 	}
-	if first := t.add(senderOf(req.Addr), cost); first != nil {
-		*first = sighting{snippet(cmp.Or(c.Name, c.Category.String())), snippet(req.UserAgent), snippet(req.URI)}
+	if first, isNew := t.add(senderOf(addr), cost); isNew {
+		*first = seen
 	}
 }
 
 func (t *addressTable) summary() Ranking[Address] {
 	out := Ranking[Address]{Rows: []Address{}, Approximate: t.slack > 0, MaxMissed: t.slack}
-	for _, e := range t.busiest(func(a, b *topEntry[sender, sighting]) int { return cmp.Compare(a.key, b.key) }) {
-		first := &e.detail
+	for _, e := range t.costliest() {
+		c := e.detail.client
 		out.Rows = append(out.Rows, Address{
 			Address: e.key.String(), Cost: e.Cost, Approximate: e.slack > 0,
-			Client: printable(first.client), Header: excerpt(first.header), Path: pathExcerpt(first.uri),
+			Client: cmp.Or(printable(c.Name), c.Category.String()), Header: excerpt(c.header), Path: pathExcerpt(e.detail.url.uri),
 		})
 	}
 	return out
 }
 
 // A urlTable goes by a hash, so that it keeps only the start of a long URL.
-type urlTable struct{ topTable[uint64, string] }
+type urlTable struct{ topTable[uint64, *knownURL] }
 
-func (t *urlTable) record(uri string, cost Cost) {
-	if text := t.add(xxhash.Sum64String(uri), cost); text != nil {
-		*text = snippet(uri)
-	}
+// A knownURL is what is worked out once for a URL, as most requests are for a few.
+type knownURL struct {
+	hash       uint64
+	uri        string // its start
+	family     string
+	disallower *matcher.Rule // of the * group; nil if that allows the URL
 }
 
 func (t *urlTable) summary() Ranking[URL] {
 	out := Ranking[URL]{Rows: []URL{}, Approximate: t.slack > 0, MaxMissed: t.slack}
-	for _, e := range t.busiest(func(a, b *topEntry[uint64, string]) int { return cmp.Compare(a.detail, b.detail) }) {
-		out.Rows = append(out.Rows, URL{Path: pathExcerpt(e.detail), Cost: e.Cost, Approximate: e.slack > 0})
+	for _, e := range t.costliest() {
+		out.Rows = append(out.Rows, URL{Path: pathExcerpt(e.detail.uri), Cost: e.Cost, Approximate: e.slack > 0})
 	}
 	return out
 }

@@ -14,6 +14,8 @@ const (
 	// maxNames bounds the uncatalogued names, which clients can make up. As many
 	// again are kept for refused ones, so that harmless names cannot hide those.
 	maxNames = 2000
+	// maxSeenOnce is how many names that were seen once may have rows of their own.
+	maxSeenOnce = 20
 
 	// No client can choose these names, which are not tokens.
 	noName     = "(no name)"
@@ -34,13 +36,14 @@ type clientTally struct {
 }
 
 type clientTable struct {
-	tallies map[clientKey]*clientTally
-	names   int   // uncatalogued
-	pooled  int64 // requests counted under otherNames
+	tallies  map[clientKey]*clientTally
+	names    int         // uncatalogued
+	arrivals int         // requests with an uncatalogued name that was not in the table
+	pool     clientTally // otherNames
 }
 
 func newClientTable() clientTable {
-	return clientTable{tallies: map[clientKey]*clientTally{}}
+	return clientTable{tallies: map[clientKey]*clientTally{}, pool: clientTally{Client: Client{Name: otherNames, Category: "other"}}}
 }
 
 func (t *clientTable) find(d *policy.Decision, refused bool) *clientTally {
@@ -49,20 +52,16 @@ func (t *clientTable) find(d *policy.Decision, refused bool) *clientTally {
 	if tally, ok := t.tallies[key]; ok {
 		return tally
 	}
-	var name string
-	switch {
-	case key.catalogued:
-		name = printable(d.Name())
-	case t.names < maxNames || refused && t.names < 2*maxNames:
-		t.names++
-		name = cmp.Or(d.Name(), noName)
-		key.name = strings.Clone(key.name)
-	default:
-		t.pooled++
-		name, key.name = otherNames, otherNames
-		if tally, ok := t.tallies[key]; ok {
-			return tally
+	name := cmp.Or(printable(d.Name()), noName)
+	if !key.catalogued {
+		if t.arrivals++; t.arrivals%maxNames == 0 {
+			t.names -= foldOnce(t.tallies, &t.pool.Client)
 		}
+		if t.names >= maxNames && (!refused || t.names >= 2*maxNames) {
+			return &t.pool
+		}
+		t.names++
+		key.name = strings.Clone(key.name)
 	}
 	tally := &clientTally{major: key.catalogued && c.Entry.Major}
 	tally.Client = Client{Name: name, Category: c.Category.String(), Catalogued: key.catalogued}
@@ -70,9 +69,38 @@ func (t *clientTable) find(d *policy.Decision, refused bool) *clientTally {
 	return tally
 }
 
+// foldOnce moves the uncatalogued names that were seen once into the pool, if they are many, and returns
+// their number. Refused ones are a crowd of their own, so that harmless names cannot hide a doubt.
+func foldOnce(tallies map[clientKey]*clientTally, pool *Client) (folded int) {
+	var once [2][]clientKey // by refusals
+	for key, tally := range tallies {
+		if !key.catalogued && tally.Requests == 1 {
+			once[tally.Refused] = append(once[tally.Refused], key)
+		}
+	}
+	for _, keys := range once {
+		if len(keys) <= maxSeenOnce {
+			continue
+		}
+		for _, key := range keys {
+			c := tallies[key]
+			pool.add(c.Counts)
+			pool.Judged = pool.Judged || c.Judged
+			pool.RobotsTxtReads += c.RobotsTxtReads
+			delete(tallies, key)
+		}
+		folded += len(keys)
+	}
+	return folded
+}
+
 func (t *clientTable) summary() ([]Client, []Doubt) {
+	tallies, pool := maps.Clone(t.tallies), clientTally{Client: t.pool.Client}
+	if foldOnce(tallies, &pool.Client); pool.Requests > 0 {
+		tallies[clientKey{name: otherNames}] = &pool
+	}
 	clients, majors, others := []Client{}, []Doubt{}, []Doubt{}
-	for _, tally := range slices.SortedFunc(maps.Values(t.tallies), compareClients) {
+	for _, tally := range slices.SortedFunc(maps.Values(tallies), compareClients) {
 		clients = append(clients, tally.Client)
 		if tally.doubt == nil || tally.doubt.why() == "" {
 			continue

@@ -7,28 +7,41 @@ import (
 	"github.com/caddyrobots/caddy-robots/crawler"
 )
 
-const (
-	maxIdentities   = 8192
-	maxIdentitySize = 512 // bytes of header
-)
+const maxIdentities = 8192
+
+// An identity is what one User-Agent header, with one method, says of its sender.
+type identity struct {
+	crawler.Client
+	header   string // its start
+	requests int
+}
+
+// isBrowser reports whether the client passes as a person with a browser, and not as an app.
+func (c *identity) isBrowser() bool {
+	return c.Kind() == crawler.Person && (strings.HasPrefix(c.header, "Mozilla/") || strings.HasPrefix(c.header, "Opera/"))
+}
 
 var seed = maphash.MakeSeed()
 
 // identify remembers the policy's answers, and forgets them all when there are
 // too many. A log repeats few headers, and reading one costs as much as parsing
 // its line. The key is a hash of 64 bits with a random seed, so none will collide.
-func (r *Replay) identify(header, method string) *crawler.Client {
+// The identity may be kept, and knows only the start of a long header. The Client knows it all.
+func (r *Replay) identify(header, method string) (*identity, *crawler.Client) {
 	key := maphash.String(seed, header)*31 + maphash.String(seed, method)
-	if client := r.identities[key]; client != nil {
-		return client
+	c := r.identities[key]
+	if c == nil {
+		if len(r.identities) == maxIdentities {
+			clear(r.identities)
+		}
+		// The Client holds slices of the header, which must not pin the whole line.
+		c = &identity{header: snippet(header)}
+		c.Client = r.policy.Identify(c.header, method)
+		r.identities[key] = c
 	}
-	if len(header) > maxIdentitySize {
-		return new(r.policy.Identify(header, method))
+	c.requests++
+	if len(header) > len(c.header) {
+		return c, new(r.policy.Identify(header, method))
 	}
-	if len(r.identities) == maxIdentities {
-		clear(r.identities)
-	}
-	// The Client holds slices of the header, which must not pin the whole line.
-	r.identities[key] = new(r.policy.Identify(strings.Clone(header), method))
-	return r.identities[key]
+	return c, &c.Client
 }

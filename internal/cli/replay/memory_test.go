@@ -58,6 +58,9 @@ func TestMemoryStaysFlat(t *testing.T) {
 		{"a disguised scraper that uses each address and URL once", 60_000, 300_000, func(i int) string {
 			return from(nthAddress(i), get(firefox, fmt.Sprintf("/1/%d", i)))
 		}},
+		{"families that fill their sketches", 200_000, 300_000, func(i int) string {
+			return from(nthAddress(i), get(firefox, fmt.Sprintf("/%c%c/%d", 'g'+i%10, 'g'+i/10%10, i)))
+		}},
 		{"every client breaks every line", 60_000, 300_000, func(i int) string {
 			return get(fmt.Sprintf("Site%dBot/1.0", i%4000), fmt.Sprintf("/%d/", i%101))
 		}},
@@ -107,7 +110,7 @@ func TestMadeUpNamesArePooledAndHideNobody(t *testing.T) {
 	if len(s.Doubtful) != 2 || s.Doubtful[0].Name != "Googlebot" || s.Doubtful[1].Name != "FooBot" {
 		t.Errorf("doubtful = %+v, want Googlebot and FooBot", s.Doubtful)
 	}
-	if pool := s.Clients[2]; pool.Name != "(other names)" || pool.Requests != 500 || len(s.Warnings) != 1 {
-		t.Errorf("got %+v and warnings %q, want 500 pooled requests and a word about them", pool, s.Warnings)
+	if pool := s.Clients[2]; pool.Name != "(other names)" || pool.Requests != 2500 || len(s.Clients) != 3 || len(s.Warnings) != 1 {
+		t.Errorf("got %+v and warnings %q, want 2,500 pooled requests and a word about them", pool, s.Warnings)
 	}
 }

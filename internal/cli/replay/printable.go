@@ -39,6 +39,9 @@ func excerpt(s string) string {
 	return printable(s[:end]) + "..."
 }
 
+// snippet copies the start of a text from a log: one byte more than an excerpt shows.
+func snippet(text string) string { return strings.Clone(text[:min(len(text), maxExcerpt+1)]) }
+
 // pathExcerpt uses percent escapes, so that the path can be given to explain.
 func pathExcerpt(uri string) string {
 	var b strings.Builder

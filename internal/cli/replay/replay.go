@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
@@ -37,15 +39,18 @@ type Replay struct {
 	rulesName string
 	since     time.Time
 
-	identities map[uint64]*crawler.Client
+	identities map[uint64]*identity
 
-	hosts     hostFilter
-	clients   clientTable
-	lines     lineTable
-	unbound   unboundTable
-	addresses addressTable
-	urls      urlTable
-	timeline  timeline
+	hosts      hostFilter
+	clients    clientTable
+	lines      lineTable
+	unbound    unboundTable
+	addresses  addressTable
+	urls       urlTable
+	timeline   timeline
+	families   familyTable
+	sample     sample
+	challenges challengeTable
 
 	logs       []*logRead
 	categories []Counts // by crawler.Category
@@ -72,11 +77,16 @@ func New(site *gate.Snapshot, opts Options) *Replay {
 		rules:      site.Rules(),
 		rulesName:  cmp.Or(opts.RulesName, "robots.txt"),
 		since:      opts.Since,
-		identities: map[uint64]*crawler.Client{},
+		identities: map[uint64]*identity{},
 		hosts:      newHostFilter(opts.Host),
 		clients:    newClientTable(),
 		lines:      newLineTable(),
 		unbound:    newUnboundTable(),
+		addresses:  newAddressTable(),
+		urls:       urlTable{newTopTable[uint64, *knownURL](topSize)},
+		families:   familyTable{newTopTable[string, familyDetail](maxFamilies)},
+		sample:     newSample(),
+		challenges: challengeTable{leaks: map[leakKey]*Leak{}},
 		timeline:   newTimeline(),
 		categories: make([]Counts, len(crawler.Categories())),
 	}
@@ -112,22 +122,23 @@ func (r *Replay) admit(req *accesslog.Request) bool {
 }
 
 func (r *Replay) judge(req *accesslog.Request) {
-	client := r.identify(req.UserAgent, req.Method)
+	who, client := r.identify(req.UserAgent, req.Method)
 	facts := gate.Facts{Method: req.Method, URI: req.URI, UserAgent: req.UserAgent, Addr: req.Addr, Client: client}
 	decision := r.site.Judge(context.Background(), facts)
 	d := &decision.Decision
 	one := count(d, req)
 
 	r.categories[client.Category].add(one)
-	r.addresses.record(client, req, one.Cost)
-	r.urls.record(req.URI, one.Cost)
+	url, isFresh := r.recordURL(facts, one.Cost)
+	r.addresses.record(req.Addr, sighting{who, url}, one.Cost)
+	r.families.record(req.Addr, url, one.Cost)
+	r.challenges.record(who, req, one.Cost, req.Handled.Disallowed && r.hasLeave(d, req))
+	r.sample.record(req, hit{Cost: one.Cost, knownURL: url, client: who, isFresh: isFresh})
 	r.noteGaps(req, one)
 
 	bound := r.binds(d)
-	if !bound {
-		if star, ok := r.site.StarVerdict(facts); ok && !star.Allowed {
-			r.unbound.record(client, req, star.Rule, one.Cost)
-		}
+	if url.disallower != nil && !bound && reachedOrigin(req) {
+		r.unbound.record(req.Addr, sighting{who, url}, one.Cost)
 	}
 	kind := client.Kind()
 	if kind != crawler.Person {
@@ -141,6 +152,28 @@ func (r *Replay) judge(req *accesslog.Request) {
 	default:
 		period.People++
 	}
+}
+
+// recordURL also reports whether the URL is new, or at least neither recent nor popular.
+func (r *Replay) recordURL(facts gate.Facts, cost Cost) (*knownURL, bool) {
+	hash := xxhash.Sum64String(facts.URI)
+	url, isNew := r.urls.add(hash, cost)
+	if isNew {
+		*url = &knownURL{hash: hash, uri: snippet(facts.URI), family: familyOf(facts.URI)}
+		if star, ok := r.site.StarVerdict(facts); ok && !star.Allowed {
+			(*url).disallower = new(star.Rule)
+		}
+	}
+	return *url, isNew
+}
+
+// hasLeave reports whether the owner lets a client have a URL that the * group disallows,
+// by a group of its own or by exempt. Caddy's log does not say so.
+func (r *Replay) hasLeave(d *policy.Decision, req *accesslog.Request) bool {
+	if group := d.Group.Name(); d.Cause == policy.Permitted && group != "" && group != "*" {
+		return true
+	}
+	return r.policy.Standing(policy.Request{Client: d.Client, URI: req.URI, Addr: req.Addr}, r.rules).Exempt
 }
 
 func isRobot(k crawler.Kind) bool { return k == crawler.Crawler || k == crawler.Fetcher }
@@ -210,7 +243,9 @@ func (r *Replay) Summary() Summary {
 		Timed:      r.timed,
 		OtherHosts: r.hosts.leftOut,
 		Earlier:    r.earlier,
-		Unbound:    r.unbound.summary(),
+		Unbound:    r.unbound.summary(r.challenges.isOn()),
+		Challenges: r.challenges.summary(),
+		Families:   r.families.summary(),
 		Lines:      r.lines.summary(),
 		Addresses:  r.addresses.summary(),
 		URLs:       r.urls.summary(),
@@ -218,6 +253,7 @@ func (r *Replay) Summary() Summary {
 		Skipped:    r.skipped(),
 	}
 	r.sumCategories(&s)
+	s.Swarms, s.Suggestion = r.sample.findSwarms(s.Cost)
 	s.Clients, s.Doubtful = r.clients.summary()
 	for _, l := range r.logs {
 		s.Unreadable += l.Unreadable

@@ -24,6 +24,11 @@ type Summary struct {
 	Earlier    int64  `json:"earlier"`     // requests left out by Options.Since
 	Unreadable int64  `json:"unreadable"`  // lines
 
+	Swarms     []Swarm `json:"swarms"` // the busiest first
+	Suggestion         // for all the swarms together, and empty if there is none
+
+	Challenges Challenges       `json:"challenges"`
+	Families   []Family         `json:"families"` // the busiest first
 	Doubtful   []Doubt          `json:"doubtful"` // major search engines first, then the most refused
 	Unbound    Unbound          `json:"unbound"`
 	Clients    []Client         `json:"clients"`    // all but people, the most refused first
@@ -144,6 +149,7 @@ type Line struct {
 
 // Unbound is the requests for URLs that the * group disallows, from clients
 // that no group binds. People are such clients, and so is a scraper that poses as one.
+// It leaves out those that this module kept from the origin.
 type Unbound struct {
 	Cost
 	People    int64            `json:"people"`             // requests from clients that pass as people
@@ -160,7 +166,7 @@ type UnboundLine struct {
 	Cost
 }
 
-// A Ranking lists the addresses or URLs with the most requests.
+// A Ranking lists the addresses or URLs with the most requests, and then those with the most bytes or server time.
 type Ranking[Row Address | URL] struct {
 	Rows []Row `json:"top"`
 

@@ -2,20 +2,22 @@ package replay
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 
 	"github.com/axiomhq/hyperloglog"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const remedy = "A scraper that sends a browser's header shows here, and so do people who follow links. " +
 	"The remedy for a scraper is the challenge option, which asks browsers to press a button first. " +
 	"A log cannot show who would have pressed it."
 
-// An unboundTable counts the requests for disallowed URLs from clients that no group binds.
+const remedyWithChallenge = "These reached the origin although challenge was on. They include people who had pressed the button, and so had a pass."
+
+// An unboundTable counts the requests for disallowed URLs from clients that no group binds,
+// if they reached the origin.
 type unboundTable struct {
 	total     Cost
 	people    int64
@@ -25,28 +27,32 @@ type unboundTable struct {
 }
 
 func newUnboundTable() unboundTable {
-	return unboundTable{distinct: hyperloglog.New16NoSparse(), lines: map[int]*UnboundLine{}}
+	return unboundTable{addresses: newAddressTable(), distinct: hyperloglog.New16NoSparse(), lines: map[int]*UnboundLine{}}
 }
 
-func (t *unboundTable) record(c *crawler.Client, req *accesslog.Request, rule matcher.Rule, cost Cost) {
+func (t *unboundTable) record(addr netip.Addr, seen sighting, cost Cost) {
 	t.total.add(cost)
-	if c.Kind() == crawler.Person {
+	if seen.client.Kind() == crawler.Person {
 		t.people++
 	}
-	t.addresses.record(c, req, cost)
-	if req.Addr.IsValid() {
-		t.distinct.InsertHash(senderOf(req.Addr).hash())
+	t.addresses.record(addr, seen, cost)
+	if addr.IsValid() {
+		t.distinct.InsertHash(senderOf(addr).hash())
 	}
+	rule := seen.url.disallower
 	if t.lines[rule.Line] == nil {
 		t.lines[rule.Line] = &UnboundLine{Line: rule.Line, Rule: excerpt(rule.String())}
 	}
 	t.lines[rule.Line].add(cost)
 }
 
-func (t *unboundTable) summary() Unbound {
+func (t *unboundTable) summary(challenging bool) Unbound {
 	out := Unbound{
 		Cost: t.total, People: t.people, Remedy: remedy,
 		Distinct: int64(len(t.addresses.entries)), Addresses: t.addresses.summary(), Lines: []UnboundLine{},
+	}
+	if challenging {
+		out.Remedy = remedyWithChallenge
 	}
 	if out.Addresses.Approximate {
 		out.Distinct = min(max(int64(t.distinct.Estimate()), topSize+1), t.total.Requests)

@@ -16,6 +16,9 @@ func (r *Replay) caveats(s *Summary) []string {
 	if untimed := s.Requests - s.Timed; untimed > 0 {
 		caveats = append(caveats, "The logs give no server time for "+Amount(untimed, "request")+". In nginx, add $request_time to the log format.")
 	}
+	if len(s.Swarms) > 0 && r.sample.isPartial() {
+		caveats = append(caveats, "The figures on swarms and on the suggested block are estimates from a sample of the requests.")
+	}
 	if r.proxied > s.Requests/2 {
 		caveats = append(caveats, "Most requests came from private addresses. If those are a proxy's, log the client's address, or X-Forwarded-For.")
 	}
@@ -81,8 +84,9 @@ func (r *Replay) warnings(s *Summary) []string {
 		"No request has a User-Agent, so all count as people's. Check that no proxy or log filter removes the header; Traefik leaves it out unless told to keep it.")
 	warn(r.unsized > 0,
 		"Bytes saved leaves out "+Amount(r.unsized, "refused request")+" with no logged size. In IIS, log the sc-bytes field.")
-	warn(r.clients.pooled > 0,
-		"There are too many uncatalogued names to list: "+otherNames+" stands for "+Amount(r.clients.pooled, "request")+".")
+	for _, c := range s.Clients {
+		warn(c.Name == otherNames, "There are too many uncatalogued names to list, so they may be made up: "+otherNames+" stands for "+Amount(c.Requests, "request")+".")
+	}
 	warn(s.Timeline.Omitted > 0,
 		"The timeline leaves out "+Amount(s.Timeline.Omitted, "request")+" with no readable date, or one far from the others.")
 	return warnings

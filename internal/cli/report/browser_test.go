@@ -20,6 +20,7 @@ import (
 // A sighting is what testdata/probe.html saw of a report.
 type sighting struct {
 	PageOverflow, TableOverflow int // pixels of sideways scroll
+	PrintOverflow               int // pixels of a table that are off the paper
 	Foreign                     int // elements that the template does not have
 	Loaded                      int // other files
 	Bars                        int
@@ -70,10 +71,16 @@ func openInChromium(t *testing.T, s replay.Summary) sighting {
 	return seen
 }
 
-func TestSampleFitsAPhoneInChromium(t *testing.T) {
+func TestSampleFitsAPhoneAndPaperInChromium(t *testing.T) {
 	seen := openInChromium(t, sampleSummary(t))
 	if seen.PageOverflow > 0 || seen.TableOverflow > 0 {
 		t.Errorf("the page scrolls sideways by %d px, and a table by %d", seen.PageOverflow, seen.TableOverflow)
+	}
+	if seen.PrintOverflow > 0 {
+		t.Errorf("in print, a table loses %d px", seen.PrintOverflow)
+	}
+	if block := strings.TrimSpace(sampleSummary(t).Config); block == "" || !strings.Contains(seen.Text, block) {
+		t.Errorf("the page does not show the block %q", block)
 	}
 	if seen.Loaded > 0 || seen.Bars == 0 {
 		t.Errorf("it loaded %d files and drew %d bars", seen.Loaded, seen.Bars)
@@ -96,8 +103,8 @@ func TestHostileLogInChromium(t *testing.T) {
 		}
 	})
 	t.Run("long words widen neither the page nor a table", func(t *testing.T) {
-		if seen.PageOverflow > 0 || seen.TableOverflow > 0 {
-			t.Errorf("it scrolls sideways by %d px, and a table by %d", seen.PageOverflow, seen.TableOverflow)
+		if seen.PageOverflow > 0 || seen.TableOverflow > 0 || seen.PrintOverflow > 0 {
+			t.Errorf("it scrolls sideways by %d px, and a table by %d, or by %d in print", seen.PageOverflow, seen.TableOverflow, seen.PrintOverflow)
 		}
 	})
 	t.Run("sizes sort by value, both ways, and names without case", func(t *testing.T) {

@@ -48,9 +48,11 @@ type page struct {
 	Headline, Scope, Advice, NoDoubts, Worst string
 	Notes                                    []string
 
-	Doubtful   []replay.Doubt
-	MoreDoubts string
-	Sections   []section
+	Findings    []finding
+	SwarmAdvice string
+	Doubtful    []replay.Doubt
+	MoreDoubts  string
+	Sections    []section
 
 	AllChart, RefusedChart *chart
 
@@ -75,6 +77,8 @@ func HTML(w io.Writer, s replay.Summary) error {
 		Headline:     headline(&s),
 		Scope:        scope(&s),
 		Advice:       doubtAdvice,
+		Findings:     findings(&s),
+		SwarmAdvice:  swarmAdvice(&s),
 		Worst:        worstPeriod(s.Timeline),
 		Notes:        notes(&s),
 		NoDoubts:     noDoubts,

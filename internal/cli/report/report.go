@@ -18,8 +18,19 @@ const (
 	noDoubts    = "None: no search engine would be refused, nor any client that may have been misjudged."
 )
 
-// headline is the result in one sentence.
+// headline is the result in a sentence or two.
 func headline(s *replay.Summary) string {
+	if len(s.Swarms) == 0 {
+		return refusals(s)
+	}
+	who := "A swarm"
+	if len(s.Swarms) > 1 {
+		who = "Swarms"
+	}
+	return who + " of scrapers made " + percent(min(swarmRequests(s.Swarms), s.Requests), s.Requests) + " of the requests. " + refusals(s)
+}
+
+func refusals(s *replay.Summary) string {
 	switch {
 	case s.Requests == 0:
 		return "There were no requests to judge."

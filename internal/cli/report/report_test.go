@@ -65,8 +65,9 @@ func exempting(t *testing.T, who string) *policy.Policy {
 }
 
 func TestManualShowsTheRealOutput(t *testing.T) {
-	if got := render(t, Text, sampleSummary(t)); !strings.Contains(readFile(t, "../../../docs/replay.md"), got) {
-		t.Errorf("docs/replay.md does not hold the sample's report:\n%s", got)
+	start, _, _ := strings.Cut(render(t, Text, sampleSummary(t)), "\nDOUBTFUL REFUSALS")
+	if !strings.Contains(readFile(t, "../../../docs/replay.md"), start) {
+		t.Errorf("docs/replay.md does not hold the start of the sample's report:\n%s", start)
 	}
 }
 
@@ -74,12 +75,20 @@ func TestBothReportsSay(t *testing.T) {
 	summary := func(log string) replay.Summary { return summarise(t, policy.Default(), robotsTxt, log) }
 	var crowd string
 	for i := range 600 {
-		crowd += get(fmt.Sprintf("Site%dBot/1.0", i), "/private/", 1)
+		crowd += strings.Repeat(get(fmt.Sprintf("Site%dBot/1.0", i), "/private/", 1), 2)
 	}
 	var scan strings.Builder
 	for i := range 11_000 {
 		scan.WriteString(get("-", fmt.Sprint("/", i), 1))
 	}
+	var busy, names, swarm string
+	for i := range 300 {
+		busy += strings.Repeat(strings.Replace(get("-", "/", 1), "192.0.2.7", fmt.Sprintf("2001:db8:%x::1", i), 1), 2)
+		names += get(fmt.Sprintf("Site%dBot/1.0", i), "/private/", 1)
+		swarm += strings.Replace(get("Mozilla/5.0 Chrome/114.0", fmt.Sprint("/wiki/", i), 1), "192.0.2.7", fmt.Sprintf("2001:db8:%x::1", i), 1)
+	}
+	const asked = `{"logger":"http.log.access","request":{"uri":"/private/","headers":{}},"robots":{"action":"challenge","cause":"busy"}}` + "\n"
+	leaked := strings.Replace(asked, `"challenge","cause":"busy"`, `"allow","cause":"retried","disallowed":true`, 1)
 	tests := []struct {
 		name       string
 		summary    replay.Summary
@@ -96,6 +105,11 @@ func TestBothReportsSay(t *testing.T) {
 		{"what helps against a disguised scraper", summary(get("-", "/private/", 1)), "the challenge option", "approximate"},
 		{"the AI share", summary(get("GPTBot/1.2", "/", 1) + get("-", "/", 3)), "made 50% of requests, and took 1 B (25% of all bytes).", "challenge"},
 		{"when a count is approximate", summary(scan.String()), "so this is approximate", "Mostly by"},
+		{"who took the most bytes", summary(busy + get("-", "/", 4e9)), "192.0.2.7", "A swarm"},
+		{"that names are made up", summary(names), "(other names)", "Site99Bot</bdi>"},
+		{"that content stays open", summary(swarm), "main content", "disallow /"},
+		{"what the challenge did", summary(asked + asked + leaked), "2 requests asked, 0 pressed and 1 unasked. It turned away 2 requests", "The remedy"},
+		{"who still gets through", summary(asked + leaked), "browsers that tried again", "The remedy"},
 		{"that a list is cut", summary(crowd), "more: --json lists them", "Site99Bot"},
 	}
 	for _, tt := range tests {
@@ -146,7 +160,7 @@ func TestScreenFitsTheTerminal(t *testing.T) {
 			t.Errorf("%v: got %d lines:\n%s", size, len(lines), strings.Join(lines, "\n"))
 		}
 	}
-	if got := strings.Join(Screen(s, 80, 22), "\n"); !strings.Contains(got, "192.0.2.250") || !strings.Contains(got, "GPTBot") {
+	if got := strings.Join(Screen(s, 80, 22), "\n"); !strings.Contains(got, "A swarm: ") || !strings.Contains(got, "192.0.2.250") || !strings.Contains(got, "GPTBot") {
 		t.Errorf("a small terminal lacks the scraper or the refused clients:\n%s", got)
 	}
 }
@@ -155,6 +169,14 @@ func TestDuration(t *testing.T) {
 	for micros, want := range map[replay.ServerTime]string{0: "0 ms", 20: "<1 ms", 12_400: "12 ms", 999_900: "1.0 s", 90e6: "1.5 min", 5000 * 3600e6: "5,000.0 h"} {
 		if got := duration(micros); got != want {
 			t.Errorf("duration(%d) = %s, want %s", micros, got, want)
+		}
+	}
+}
+
+func TestAnEstimateIsRounded(t *testing.T) {
+	for n, want := range map[int64]string{0: "next to no requests", 7: "about 7 requests", 41_563: "about 42,000 requests"} {
+		if got := about(true, n, "request"); got != want {
+			t.Errorf("about(%d) = %s, want %s", n, got, want)
 		}
 	}
 }

@@ -34,6 +34,9 @@ func Screen(s replay.Summary, width, height int) []string {
 func screenBlocks(s *replay.Summary, rows int) []string {
 	var b strings.Builder
 	b.WriteString(headline(s) + "\n")
+	for _, w := range s.Swarms {
+		fmt.Fprintf(&b, "A swarm: %s of requests, on %s\n", percent(w.Requests, s.Requests), w.Family)
+	}
 	for _, warning := range s.Warnings[:min(len(s.Warnings), rows)] {
 		fmt.Fprintf(&b, "Warning: %s\n", warning)
 	}

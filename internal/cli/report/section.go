@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,23 +33,25 @@ type column struct {
 	Code   bool // it holds a URL or a rule
 	Name   bool // it names the row
 	Sorted bool // the rows come in its descending order
+	weight bool // it is a cost by which the rows are not sorted
 	hidden bool
 }
 
 type cell struct {
 	Text  string
 	Value int64 // what a number sorts by
+	Heavy bool  // it is among the greatest of its column, so its row is always shown
 }
 
 func text(s string) cell { return cell{Text: s} }
 
-func count(n int64) cell { return cell{humanize.Comma(n), n} }
+func count(n int64) cell { return cell{Text: humanize.Comma(n), Value: n} }
 
-func bytes(n int64) cell { return cell{size(n), n} }
+func bytes(n int64) cell { return cell{Text: size(n), Value: n} }
 
 // costCells are the cells under costColumns. A + marks a count that may be too low.
 func costCells(c replay.Cost, approximate bool) []cell {
-	cells := []cell{count(c.Requests), bytes(c.Bytes), {duration(c.ServerTime), int64(c.ServerTime)}}
+	cells := []cell{count(c.Requests), bytes(c.Bytes), {Text: duration(c.ServerTime), Value: int64(c.ServerTime)}}
 	if approximate {
 		cells[0].Text += "+"
 	}
@@ -58,15 +61,17 @@ func costCells(c replay.Cost, approximate bool) []cell {
 func costColumns(s *replay.Summary, sorted bool) []column {
 	return []column{
 		{Title: "Requests", Number: true, Sorted: sorted},
-		{Title: "Sent", Number: true},
-		{Title: "Time", Number: true, hidden: s.Timed == 0},
+		{Title: "Sent", Number: true, weight: true},
+		{Title: "Time", Number: true, weight: true, hidden: s.Timed == 0},
 	}
 }
 
 // sections returns the report's tables that have something to say. Each is cut to so many rows.
 func sections(s *replay.Summary, rows int) []section {
 	var list []section
-	for _, build := range []func(*replay.Summary) section{unboundSection, clientSection, categorySection, lineSection, addressSection, urlSection} {
+	for _, build := range []func(*replay.Summary) section{
+		challengeSection, unboundSection, clientSection, categorySection, lineSection, familySection, addressSection, urlSection,
+	} {
 		sec := build(s)
 		if len(sec.Rows) == 0 && len(sec.Lead) == 0 && sec.Footnote == "" {
 			continue
@@ -75,12 +80,7 @@ func sections(s *replay.Summary, rows int) []section {
 		if sec.long {
 			limit *= 2
 		}
-		if len(sec.Rows) > limit {
-			sec.Rows, sec.More = sec.Rows[:limit], more(len(sec.Rows)-limit)
-			if sec.ranking {
-				sec.More = "--json lists more."
-			}
-		}
+		sec.cut(limit)
 		for i := len(sec.Columns) - 1; i >= 0; i-- {
 			if sec.Columns[i].hidden {
 				sec.Columns = slices.Delete(sec.Columns, i, i+1)
@@ -94,7 +94,56 @@ func sections(s *replay.Summary, rows int) []section {
 	return list
 }
 
+// cut keeps the first rows, and those that took the most bytes or time.
+func (sec *section) cut(limit int) {
+	heavy := min(limit/3, 3)
+	for i, c := range sec.Columns {
+		if !c.weight || len(sec.Rows) <= heavy {
+			continue
+		}
+		sorted := slices.SortedFunc(slices.Values(sec.Rows), func(a, b []cell) int { return cmp.Compare(b[i].Value, a[i].Value) })
+		for _, row := range sorted[:heavy] {
+			row[i].Heavy = row[i].Value > sorted[heavy][i].Value
+		}
+	}
+	var kept [][]cell
+	for i, row := range sec.Rows {
+		if i < limit || slices.ContainsFunc(row, func(c cell) bool { return c.Heavy }) {
+			kept = append(kept, row)
+		}
+	}
+	if left := len(sec.Rows) - len(kept); left > 0 && sec.ranking {
+		sec.More = "--json lists more."
+	} else if left > 0 {
+		sec.More = more(left)
+	}
+	sec.Rows = kept
+}
+
 func more(n int) string { return "And " + humanize.Comma(int64(n)) + " more: --json lists them." }
+
+func challengeSection(s *replay.Summary) section {
+	c := &s.Challenges
+	if c.Asked+c.Pressed+c.Busy+c.WouldAsk == 0 && len(c.Through) == 0 {
+		return section{}
+	}
+	sec := section{ID: "challenges", Title: "The challenge, and who still gets through", Lead: []string{fmt.Sprintf(
+		"Caddy's log shows %s asked, %s pressed and %s unasked.", replay.Amount(c.Asked, "request"), humanize.Comma(c.Pressed), humanize.Comma(c.Unasked))}}
+	if c.Busy > 0 {
+		sec.Lead = append(sec.Lead, "It turned away "+replay.Amount(c.Busy, "request")+" because the origin was busy.")
+	}
+	if c.WouldAsk > 0 {
+		sec.Lead = append(sec.Lead, "In observe mode, it let in "+replay.Amount(c.WouldAsk, "request")+" that it would have asked.")
+	}
+	if len(c.Through) > 0 {
+		sec.Advice = "These got a disallowed URL with no pass, and were neither refused nor asked."
+	}
+	sec.Columns = slices.Concat([]column{{Title: "Who", Name: true}}, costColumns(s, true), []column{{Title: "First URL", Code: true}, {Title: "What would stop them"}})
+	for _, leak := range c.Through {
+		sec.Rows = append(sec.Rows, slices.Concat([]cell{text(leak.Who)}, costCells(leak.Cost, false), []cell{text(leak.Path), text(leak.Remedy)}))
+	}
+	return sec
+}
 
 func unboundSection(s *replay.Summary) section {
 	u := &s.Unbound
@@ -110,15 +159,12 @@ func unboundSection(s *replay.Summary) section {
 	top := u.Lines[0]
 	sec.Lead = []string{
 		fmt.Sprintf("In all, %s%s took %s.", replay.Amount(u.Requests, "request"), from, shares(s, u.Cost)),
-		fmt.Sprintf("%s passed as people's. Line %d (%s) covers %s.", percentAtStart(u.People, u.Requests), top.Line, top.Rule, percent(top.Requests, u.Requests)),
+		fmt.Sprintf("%s passed as people's. Line %d (%s) covers %s.", sentenceStart(percent(u.People, u.Requests)), top.Line, top.Rule, percent(top.Requests, u.Requests)),
 	}
 	return sec
 }
 
-func percentAtStart(part, whole int64) string {
-	p := percent(part, whole)
-	return strings.ToUpper(p[:1]) + p[1:]
-}
+func sentenceStart(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
 func addressCount(u *replay.Unbound) string {
 	if u.Addresses.Approximate {
@@ -145,9 +191,9 @@ func clientSection(s *replay.Summary) section {
 		{Title: "Read robots.txt", Number: true},
 	})
 	for _, c := range s.Clients {
-		violations, reads := count(c.Violations), cell{"yes", c.RobotsTxtReads}
+		violations, reads := count(c.Violations), cell{Text: "yes", Value: c.RobotsTxtReads}
 		if !c.Judged {
-			violations = cell{"not judged", -1}
+			violations = cell{Text: "not judged", Value: -1}
 		}
 		if c.RobotsTxtReads == 0 {
 			reads.Text = "no"
@@ -184,7 +230,7 @@ func lineSection(s *replay.Summary) section {
 	}}
 	for _, l := range s.Lines {
 		sec.Rows = append(sec.Rows, []cell{
-			{strconv.Itoa(l.Line), int64(l.Line)},
+			{Text: strconv.Itoa(l.Line), Value: int64(l.Line)},
 			text(l.Rule), count(l.Violations), count(l.Refused), bytes(l.BytesSaved), text(strings.Join(l.Clients, ", ")),
 		})
 	}
@@ -207,6 +253,26 @@ func addressRows(s *replay.Summary, r replay.Ranking[replay.Address], withPath b
 	return sec
 }
 
+func familySection(s *replay.Summary) section {
+	sec := section{ID: "families", Title: "Busiest families of URLs", ranking: true}
+	sec.Columns = append(costColumns(s, true), column{Title: "URLs", Number: true}, column{Title: "Addresses", Number: true},
+		column{Title: "Disallowed", Number: true}, column{Title: "Family", Name: true, Code: true})
+	for _, f := range s.Families {
+		disallowed := cell{Text: "partly", Value: 1}
+		switch f.DisallowedRequests {
+		case 0:
+			disallowed = cell{Text: "no"}
+		case f.Requests:
+			disallowed = cell{Text: "yes", Value: 2}
+		}
+		sec.Rows = append(sec.Rows, append(costCells(f.Cost, f.Approximate), count(f.URLs), count(f.Addresses), disallowed, text(f.Family)))
+		if f.Approximate {
+			sec.Footnote = "There were too many families to count each. A count with + may be too low."
+		}
+	}
+	return sec
+}
+
 func urlSection(s *replay.Summary) section {
 	sec := section{ID: "urls", Title: "Busiest URLs", ranking: true, Footnote: approximation(s.URLs.MaxMissed, "URLs")}
 	sec.Columns = append(costColumns(s, true), column{Title: "URL", Name: true, Code: true})
@@ -220,6 +286,6 @@ func approximation(missed int64, what string) string {
 	if missed == 0 {
 		return ""
 	}
-	return fmt.Sprintf("There were too many %s to count each, so this is approximate. A count with + may be up to %s too low, and those seen once are left out.",
+	return fmt.Sprintf("There were too many %s to count each, so this is approximate. A count with + may be up to %s too low, and those seen once are left out unless they were costly.",
 		what, humanize.Comma(missed))
 }

@@ -25,6 +25,7 @@ const (
 func Text(w io.Writer, s replay.Summary) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n%s\n", scope(&s), headline(&s))
+	writeSwarms(&b, &s)
 	if len(s.Warnings) > 0 {
 		b.WriteString("\n")
 	}

@@ -1,0 +1,119 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
+)
+
+// Challenges is what this module did, as it wrote in Caddy's log. For any other log it is all zero.
+type Challenges struct {
+	Asked    int64  `json:"asked"`
+	Pressed  int64  `json:"pressed"`
+	Unasked  int64  `json:"unasked"`   // for disallowed URLs, neither refused nor asked, and with no pass
+	Busy     int64  `json:"busy"`      // asked, or told to come back, because the origin was full
+	WouldAsk int64  `json:"would_ask"` // in observe mode
+	Through  []Leak `json:"through"`   // the unasked, the busiest first
+}
+
+// A Leak is the unasked requests of one kind of client.
+type Leak struct {
+	Who string `json:"who"`
+	Cost
+	Path   string `json:"path"` // of the first
+	Remedy string `json:"remedy"`
+}
+
+// The catalogue bounds the keys, since no other name is in them.
+type leakKey struct{ who, remedy string }
+
+type challengeTable struct {
+	Challenges
+	remembered bool
+	leaks      map[leakKey]*Leak
+}
+
+// reachedOrigin reports whether the request was passed on. A press is either
+// answered with the page, or with a redirect of our own.
+func reachedOrigin(req *accesslog.Request) bool {
+	h := req.Handled
+	return h.Action == "" || h.Observed || h.Action == "allow" && (h.Cause != "pressed" || !req.Redirected)
+}
+
+func hadPass(h accesslog.Handled) bool { return h.Cause == "pressed" || h.Cause == "remembered" }
+
+func (t *challengeTable) record(c *identity, req *accesslog.Request, cost Cost, hasLeave bool) {
+	h := req.Handled
+	if h.Cause == "busy" && !h.Observed {
+		t.Busy++
+	}
+	switch {
+	case h.Cause == "pressed":
+		t.Pressed++
+	case h.Cause == "remembered":
+		t.remembered = true
+	case h.Action == "challenge" && h.Observed:
+		t.WouldAsk++
+	case h.Action == "challenge":
+		t.Asked++
+	case h.Action == "allow" && h.Disallowed && h.Cause != "exempt" && !hasLeave:
+		t.Unasked++
+		key := leakOf(c, req)
+		if t.leaks[key] == nil {
+			t.leaks[key] = &Leak{Who: key.who, Path: pathExcerpt(req.URI), Remedy: key.remedy}
+		}
+		t.leaks[key].add(cost)
+	}
+}
+
+// leakOf says who got a disallowed URL unasked, and what would stop them.
+func leakOf(c *identity, req *accesslog.Request) leakKey {
+	const bounded = "Nothing tells them from people. capacity limits what they can take."
+	who := "uncatalogued " + c.Category.String() + " clients"
+	if c.Entry != nil {
+		who = printable(c.Name)
+	}
+	switch cause := req.Handled.Cause; {
+	case cause == "retried":
+		return leakKey{"browsers that tried again", bounded}
+	case cause == "grace":
+		return leakKey{who, "It is refused once its grace ends."}
+	case c.Kind() == crawler.Crawler:
+		return leakKey{who, "No rule bound it for this URL. caddy robots explain says why."}
+	case c.Kind() != crawler.Person && c.Entry != nil && strings.Contains(who, " "):
+		return leakKey{who, "If it works for nobody, add: treat_as_crawler " + strconv.Quote(who)}
+	case c.Kind() != crawler.Person && c.Entry != nil:
+		return leakKey{who, "If it works for nobody, add: treat_as_crawler " + who}
+	case c.Kind() != crawler.Person:
+		return leakKey{who, "If they work for nobody, add: treat_as_crawler " + c.Category.String()}
+	case req.Method != "GET" && req.Method != "HEAD":
+		return leakKey{"forms and other writes", "These are never asked, so that nothing that was typed is lost."}
+	case !c.isBrowser():
+		return leakKey{"apps, and clients with no name", bounded}
+	case req.Referer == accesslog.RefererSent:
+		return leakKey{"browsers with a Referer", "Clicks inside the site are asked only with: challenge { strict }"}
+	}
+	return leakKey{"browsers that seemed not to open a page", bounded}
+}
+
+// isOn reports whether the log shows the challenge at work.
+func (t *challengeTable) isOn() bool { return t.Asked+t.Pressed > 0 || t.remembered }
+
+func (t *challengeTable) summary() Challenges {
+	out := t.Challenges
+	out.Through = []Leak{}
+	if !t.isOn() && t.WouldAsk == 0 {
+		return out // without the challenge, every browser is unasked, and Unbound has the remedy
+	}
+	for _, leak := range t.leaks {
+		out.Through = append(out.Through, *leak)
+	}
+	slices.SortFunc(out.Through, func(a, b Leak) int {
+		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Who, b.Who), cmp.Compare(a.Remedy, b.Remedy))
+	})
+	return out
+}

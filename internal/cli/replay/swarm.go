@@ -1,0 +1,250 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Swarm is the requests, in a costly family of URLs, whose senders do not behave as people do.
+type Swarm struct {
+	Family   string   `json:"family"`   // a wider one, such as /wiki/*, if it spans many
+	Families []string `json:"families"` // the busiest that it spans
+	Cost
+	Share       Share     `json:"share"`
+	Addresses   int64     `json:"distinct_addresses"`
+	Disallowed  bool      `json:"disallowed"` // by the * group, for most of its requests
+	Stopped     int64     `json:"stopped"`    // requests that this module kept from the origin
+	Held        bool      `json:"held"`       // it kept out nearly all of the latest, so nothing is suggested
+	Began       time.Time `json:"began,omitzero"`
+	Signs       []string  `json:"signs"`
+	Headers     []Header  `json:"headers"` // the commonest
+	Example     string    `json:"example"`
+	Approximate bool      `json:"approximate"` // the figures come from a sample
+	Suggestion
+}
+
+// A Share is a part of the whole log's cost, from 0 to 1.
+type Share struct {
+	Requests   float64 `json:"requests"`
+	Bytes      float64 `json:"bytes"`
+	ServerTime float64 `json:"server_seconds"`
+}
+
+// isCostly asks more of requests alone, which may be for redirects that cost nothing.
+func (s Share) isCostly() bool { return s.Bytes >= 0.02 || s.ServerTime >= 0.02 || s.Requests >= 0.1 }
+
+// A Header is the requests that had one User-Agent.
+type Header struct {
+	Header   string `json:"header"`
+	Requests int64  `json:"requests"`
+}
+
+const (
+	minHits         = 30  // from which anything is concluded
+	minSwarm        = 100 // requests
+	maxLoneRequests = 10  // from an address that is taken for one of a swarm's
+	maxSwarms       = 3   // on URLs with a query, and as many on those without
+)
+
+// widths group hits ever more loosely. A swarm on a wiki's titles, on the files in a
+// repository or on a shop's filters spreads over more families than any one of them shows.
+var widths = []func(*hit) string{
+	func(h *hit) string { return h.family },
+	func(h *hit) string { return h.path() + h.anyQuery() },
+	func(h *hit) string { return topOf(h.path(), 2) + h.queryShape() },
+	func(h *hit) string { return topOf(h.path(), 1) + h.queryShape() },
+	(*hit).area,
+	func(h *hit) string { return "/*" + h.queryShape() },
+	func(h *hit) string { return "/*" + h.anyQuery() },
+}
+
+func (h *hit) area() string { return topOf(h.path(), 1) + h.anyQuery() }
+
+// path returns the family's path, in which numbers and hashes are folded.
+func (h *hit) path() string {
+	path, _, _ := strings.Cut(h.family, "?")
+	return path
+}
+
+func (h *hit) queryShape() string { return h.family[len(h.path()):] }
+
+func (h *hit) query() string {
+	_, query, _ := strings.Cut(h.uri, "?")
+	return query
+}
+
+func (h *hit) anyQuery() string {
+	if h.query() == "" {
+		return ""
+	}
+	return "?*"
+}
+
+// topOf puts * for what follows a path's first n segments.
+func topOf(path string, n int) string {
+	for i := range len(path) {
+		if path[i] != '/' {
+			continue
+		}
+		if n--; n < 0 {
+			return path[:i+1] + "*"
+		}
+	}
+	return path
+}
+
+// A survey is one search of a sample for swarms.
+type survey struct {
+	*sample
+	suspects crowd // hits from browsers and from made-up names
+	people   crowd // those from visitors who showed that they are people
+	site     habits
+	madeUp   map[*hit]bool
+	lone     map[*hit]bool   // those that could be a swarm's
+	signs    map[*hit]*signs // of the group in which a hit was found to be a swarm's
+}
+
+func (s *sample) survey() *survey {
+	v := &survey{sample: s, madeUp: map[*hit]bool{}, lone: map[*hit]bool{}, signs: map[*hit]*signs{}}
+	all := s.visits.crowd()
+	names := all.where(func(h *hit) bool { return !h.client.isBrowser() }).by(func(h *hit) string {
+		product, _, _ := strings.Cut(h.header(), "/")
+		return cmp.Or(h.client.Name, product)
+	})
+	for _, hits := range names {
+		if len(hits) == 1 && hits[0].client.requests == 1 {
+			v.madeUp[hits[0]] = true
+		}
+	}
+	// Every log has some rare names, but not so many.
+	if s.visits.scale(float64(len(v.madeUp))) < 2*minSwarm {
+		clear(v.madeUp)
+	}
+	v.suspects = all.where(func(h *hit) bool { return h.client.isBrowser() || v.madeUp[h] })
+	v.people = v.suspects.where(func(h *hit) bool { return h.isPerson() && !v.madeUp[h] })
+
+	// The readers of a popular article may well come once each, so its URL is left out.
+	once := v.suspects.where(func(h *hit) bool { return !h.isPerson() && h.visitor.requests <= maxLoneRequests })
+	repeats := map[uint64]int{}
+	for _, h := range once {
+		repeats[h.hash]++
+	}
+	for _, h := range once {
+		v.lone[h] = repeats[h.hash] <= max(5, len(once)/100)
+	}
+	maps.Copy(v.lone, v.madeUp)
+	v.site = v.habits()
+	return v
+}
+
+func (v *survey) isLone(h *hit) bool    { return v.lone[h] }
+func (v *survey) isAccused(h *hit) bool { return v.signs[h] != nil }
+
+// accuse tries the narrowest groups first, so that a swarm does not drag in the people around it.
+func (v *survey) accuse() {
+	for _, width := range widths {
+		for _, group := range v.suspects.where(func(h *hit) bool { return !v.isAccused(h) }).by(width) {
+			lone := group.where(v.isLone)
+			if len(lone) < minHits {
+				continue
+			}
+			seen, since := v.observe(lone, group)
+			isSwarm := v.isSwarm(seen, lone, group)
+			for _, h := range lone {
+				if isSwarm && h.unix >= since {
+					v.signs[h] = &seen
+				} else if 3*len(lone) <= len(group) {
+					v.lone[h] = false // the people around it vouch for it better than a wider group could
+				}
+			}
+		}
+	}
+}
+
+// findSwarms returns the swarms, given the whole log's cost, and one suggestion for them all.
+func (s *sample) findSwarms(total Cost) ([]Swarm, Suggestion) {
+	v := s.survey()
+	v.accuse()
+	var crowds []crowd
+	for _, kind := range v.suspects.where(v.isAccused).by((*hit).anyQuery) {
+		if areas := kind.by((*hit).area); len(areas) <= maxSwarms {
+			crowds = slices.AppendSeq(crowds, maps.Values(areas))
+		} else {
+			crowds = append(crowds, kind)
+		}
+	}
+	slices.SortFunc(crowds, func(a, b crowd) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a[0].uri, b[0].uri)) })
+
+	swarms, all, loose := []Swarm{}, closure{}, crowd{}
+	for _, members := range crowds {
+		swarm := v.describe(members, total)
+		if swarm.Requests < minSwarm || !swarm.Share.isCostly() {
+			continue
+		}
+		if !swarm.Held {
+			one := v.close(members)
+			swarm.Suggestion = v.suggest(one, members)
+			all, loose = all.with(one), append(loose, members...)
+		}
+		swarms = append(swarms, swarm)
+	}
+	if len(loose) == 0 {
+		return swarms, Suggestion{}
+	}
+	return swarms, v.suggest(all, loose)
+}
+
+// latest returns the last tenth of the hits.
+func (c crowd) latest() crowd {
+	return slices.SortedStableFunc(slices.Values(c), func(a, b *hit) int { return cmp.Compare(a.unix, b.unix) })[len(c)*9/10:]
+}
+
+func (v *survey) describe(members crowd, total Cost) Swarm {
+	var sum Cost
+	for _, h := range members {
+		sum.add(h.Cost)
+	}
+	scale := v.visits.scale
+	out := Swarm{
+		Cost:       Cost{scale(float64(sum.Requests)), min(scale(float64(sum.Bytes)), total.Bytes), min(ServerTime(scale(float64(sum.ServerTime))), total.ServerTime)},
+		Addresses:  max(scale(members.addresses()), 1),
+		Disallowed: members.share(func(h *hit) bool { return h.disallower != nil }) > 0.5,
+		Stopped:    scale(float64(len(members.where(func(h *hit) bool { return h.wasStopped })))),
+		Held:       members.latest().share(func(h *hit) bool { return h.wasStopped }) >= 0.9,
+		Example:    pathExcerpt(members[len(members)/2].uri), Approximate: v.visits.weight() > 1,
+	}
+	part := func(some, all int64) float64 { return float64(some) / float64(max(all, 1)) }
+	out.Share = Share{part(out.Requests, total.Requests), part(out.Bytes, total.Bytes), part(int64(out.ServerTime), int64(total.ServerTime))}
+
+	for _, width := range widths {
+		if names, covered := members.thin(1000).commonest(1, width); covered >= 0.9 {
+			out.Family = pathExcerpt(names[0])
+			break
+		}
+	}
+	families, _ := members.commonest(5, widths[0])
+	for _, name := range families {
+		out.Families = append(out.Families, pathExcerpt(name))
+	}
+	headers, _ := members.commonest(3, (*hit).header)
+	for _, header := range headers {
+		senders := members.where(func(h *hit) bool { return h.header() == header })
+		requests := scale(float64(len(senders)))
+		if v.madeUp[senders[0]] {
+			requests = 1 // it stands only for itself
+		}
+		out.Headers = append(out.Headers, Header{excerpt(header), requests})
+	}
+	if began, _ := start(members, v.site.clock); began > 0 {
+		out.Began = time.Unix(began, 0).UTC()
+	}
+	for s, words := range signWords {
+		if members.share(func(h *hit) bool { return v.signs[h][s] }) >= 0.5 {
+			out.Signs = append(out.Signs, words)
+		}
+	}
+	return out
+}
