@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
@@ -91,6 +92,7 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //			page <file>
 //		}
 //		challenge off
+//		capacity <number>
 //		verify {
 //			resolver <host:port>
 //			direct
@@ -131,6 +133,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		"meta":              h.readMeta,
 		"vary":              toggle(&h.Vary),
 		"challenge":         h.readChallenge,
+		"capacity":          h.readCapacity,
 		"verify":            h.readVerify,
 		"crawl_delay":       h.readCrawlDelay,
 		"store":             h.readStore,
@@ -247,6 +250,18 @@ func (h *Handler) readChallenge(n *caddyfileNode) error {
 		"strict": toggle(&c.Strict), "remember": duration(&c.Remember),
 		"secret": word(&c.Secret), "message": word(&c.Message), "button": word(&c.Button), "page": word(&c.Page),
 	})
+}
+
+func (h *Handler) readCapacity(n *caddyfileNode) error {
+	if err := n.want(1, "one number: how many pages the origin can work on at once"); err != nil {
+		return err
+	}
+	places, err := strconv.Atoi(n.args[0])
+	if err != nil {
+		return notPlaces(n.args[0])
+	}
+	h.Capacity = &places
+	return nil
 }
 
 func (h *Handler) readStrip(n *caddyfileNode) error {

@@ -80,6 +80,9 @@ func (h *Handler) compile() (*policy.Policy, error) {
 	if h.CrawlDelay != nil {
 		p.MaxDelay = cmp.Or(time.Duration(h.CrawlDelay.Max), defaultMaxDelay)
 	}
+	if h.Capacity != nil {
+		p.Capacity = *h.Capacity
+	}
 	var err error
 	if p.Catalog, err = catalogWith(h.Clients); err != nil {
 		return nil, err
@@ -135,6 +138,8 @@ func (h *Handler) checkValues() error {
 		return inOption("grace", errors.New(`"except" needs a grace period to be left out of`))
 	case h.CacheSize != 0 && h.CacheSize < minCacheSize:
 		return inOption("cache_size", errors.New("it must be 16MiB or more; a size needs its unit, as in 512MiB"))
+	case h.Capacity != nil && *h.Capacity < 1:
+		return inOption("capacity", notPlaces(strconv.Itoa(*h.Capacity)))
 	case h.CrawlDelay != nil && h.CrawlDelay.Max < 0:
 		return inOption("crawl_delay", negative)
 	case h.Store != nil && h.Store.Redis == "":
@@ -143,6 +148,10 @@ func (h *Handler) checkValues() error {
 		return inOption("verify", inWord(h.Verify.Resolver, checkResolver(h.Verify.Resolver)))
 	}
 	return nil
+}
+
+func notPlaces(word string) error {
+	return inWord(word, fmt.Errorf("%q is not a whole number above zero; give how many pages the origin can work on at once, such as 4", word))
 }
 
 func checkResolver(address string) error {

@@ -95,6 +95,9 @@ type Handler struct {
 	// Ask clients that pass as people to press a button before they get a URL that the * group disallows.
 	Challenge *Challenge `json:"challenge,omitempty"`
 
+	// How many pages the origin can work on at once. Further requests wait, and take turns by kind of client. Default: no limit.
+	Capacity *int `json:"capacity,omitempty"`
+
 	// Check that clients are who they claim to be, and refuse impostors.
 	Verify *Verify `json:"verify,omitempty"`
 

@@ -30,6 +30,8 @@ type loadedConfig struct {
 	handlers []foundHandler
 	catalog  func() *crawler.Catalog // knows the clients of all of them
 
+	named map[string]int // how many handlers have got each name
+
 	loggers      sync.Once
 	log, pageLog *zap.Logger // each sampler holds 0.4 MB
 	servers      sync.Map    // from *caddyhttp.Server to *serverTraits
@@ -50,7 +52,7 @@ func configOf(ctx caddy.Context) *loadedConfig {
 	if c := all.byRegistry[registry]; c != nil {
 		return c
 	}
-	c := &loadedConfig{at: time.Now()}
+	c := &loadedConfig{at: time.Now(), named: make(map[string]int)}
 	for _, module := range ctx.Modules() {
 		if app, ok := module.(*caddyhttp.App); ok {
 			c.handlers = findHandlers(app)

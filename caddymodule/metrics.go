@@ -28,7 +28,8 @@ type collector struct {
 	requests, observed, spared, verifications, fetches, limits, unfiltered *prometheus.CounterVec
 	people, presses, regions, unclosed                                     prometheus.Counter
 
-	age, shutOut, storeUp *prometheus.Desc
+	age, shutOut, storeUp                *prometheus.Desc
+	places, inUse, waiting, waited, busy *prometheus.Desc
 }
 
 func newCollector() *collector {
@@ -38,6 +39,9 @@ func newCollector() *collector {
 	}
 	counter := func(name, help string) prometheus.Counter {
 		return prometheus.NewCounter(prometheus.CounterOpts{Name: prefix + name, Help: help})
+	}
+	ofSite := func(name, help string, labels ...string) *prometheus.Desc {
+		return prometheus.NewDesc(prefix+name, help, append([]string{"site"}, labels...), nil)
 	}
 	c := &collector{
 		requests:      vec("requests_total", "Requests judged. In observe mode, the action is what would have happened.", "client", "category", "action"),
@@ -54,6 +58,12 @@ func newCollector() *collector {
 		age:     prometheus.NewDesc(prefix+"rules_age_seconds", "Age of the oldest copy of robots.txt that was in use in the last 15 minutes.", nil, nil),
 		shutOut: prometheus.NewDesc(prefix+"shut_out_hosts", "Hosts whose robots.txt keeps a major search engine from the home page.", []string{"client"}, nil),
 		storeUp: prometheus.NewDesc(prefix+"store_up", "Whether Redis answers. Absent without a Redis store.", nil, nil),
+
+		places:  ofSite("places", "The number that capacity gives."),
+		inUse:   ofSite("places_in_use", "Requests that are at the origin."),
+		waiting: ofSite("waiting_requests", "Requests that wait for a place."),
+		waited:  ofSite("wait_seconds", "Time that requests have waited for a place."),
+		busy:    ofSite("busy", "Whether a busy spell is under way, on allowed or on disallowed URLs.", "urls"),
 	}
 	c.people = c.requests.WithLabelValues("", crawler.CategoryPerson.String(), policy.Allow.String())
 	// Series that start at zero let an alert see the first increase.
@@ -131,9 +141,9 @@ func (c *collector) Describe(descs chan<- *prometheus.Desc) {
 	for _, counter := range c.counters() {
 		counter.Describe(descs)
 	}
-	descs <- c.age
-	descs <- c.shutOut
-	descs <- c.storeUp
+	for _, desc := range []*prometheus.Desc{c.age, c.shutOut, c.storeUp, c.places, c.inUse, c.waiting, c.waited, c.busy} {
+		descs <- desc
+	}
 }
 
 // Collect implements prometheus.Collector.
@@ -146,12 +156,29 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	if engine := running.Load(); engine != nil {
 		oldest, shutOut = engine.Health(activeWindow)
 		c.collectStore(out, engine.Sites())
+		for _, site := range engine.Capacity() {
+			c.collectPlaces(out, site)
+		}
 	}
 	out <- prometheus.MustNewConstMetric(c.age, prometheus.GaugeValue, oldest.Seconds())
 	for e := range crawler.Default().Entries() {
 		if e.Major {
 			out <- prometheus.MustNewConstMetric(c.shutOut, prometheus.GaugeValue, float64(shutOut[e.Name]), e.Name)
 		}
+	}
+}
+
+func (c *collector) collectPlaces(out chan<- prometheus.Metric, s edge.CapacityStatus) {
+	out <- prometheus.MustNewConstMetric(c.places, prometheus.GaugeValue, float64(s.Places), s.Site)
+	out <- prometheus.MustNewConstMetric(c.inUse, prometheus.GaugeValue, float64(s.InUse), s.Site)
+	out <- prometheus.MustNewConstMetric(c.waiting, prometheus.GaugeValue, float64(s.Waiting), s.Site)
+	out <- prometheus.MustNewConstSummary(c.waited, uint64(s.Waited), s.WaitSeconds, nil, s.Site)
+	busy := map[string]float64{"allowed": 0, "disallowed": 0}
+	for _, spell := range s.Busy {
+		busy[spell.URLs] = 1
+	}
+	for urls, value := range busy {
+		out <- prometheus.MustNewConstMetric(c.busy, prometheus.GaugeValue, value, s.Site, urls)
 	}
 }
 

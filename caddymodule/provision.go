@@ -76,10 +76,13 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 			return fmt.Errorf("store: %w", err)
 		}
 	}
+	server, _ := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
+	if p.Capacity > 0 {
+		opts.Name = s.config.nameHandler(server)
+	}
 	if s.Site, err = engine.NewSite(opts); err != nil {
 		return err
 	}
-	server, _ := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
 	noteArrivals(server)
 	h.warnOfIdleOptions()
 	return nil
@@ -132,6 +135,9 @@ func (h *Handler) warnOfIdleOptions() {
 			log.Warn(`a word in "block" names one client, and not all of that vendor's; add the others if you mean them`,
 				zap.String("word", word), zap.Strings("others", missed))
 		}
+	}
+	if p.Capacity > 0 && p.Challenge == nil && !p.Observe {
+		log.Warn(`without "challenge", "capacity" does not hold scrapers that pose as browsers`)
 	}
 	if h.Store != nil && !p.Verify && p.Grace == 0 && p.MaxDelay == 0 {
 		log.Warn(`"store" does nothing without "verify", "crawl_delay" or "grace"`)

@@ -2,10 +2,10 @@ package caddymodule
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/caddyserver/caddy/v2"
 
+	"github.com/caddyrobots/caddy-robots/internal/capacity"
 	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 )
@@ -22,7 +22,7 @@ type pooledEngine struct{ *edge.Engine }
 var running atomic.Pointer[edge.Engine]
 
 func newEngine() (caddy.Destructor, error) {
-	e := edge.NewEngine(time.Now, metrics.hooks())
+	e := edge.NewEngine(capacity.SystemClock, metrics.hooks())
 	running.Store(e)
 	return pooledEngine{e}, nil
 }

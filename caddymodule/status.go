@@ -7,6 +7,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
+	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 )
 
@@ -31,7 +32,7 @@ func serveStatus(w http.ResponseWriter, r *http.Request) error {
 	if r.Method != http.MethodGet {
 		return caddy.APIError{HTTPStatus: http.StatusMethodNotAllowed, Err: errors.New("only GET is allowed")}
 	}
-	status := gate.Status{Hosts: []gate.HostStatus{}}
+	status := edge.Status{Status: gate.Status{Hosts: []gate.HostStatus{}}}
 	if engine := running.Load(); engine != nil {
 		status = engine.Status()
 	}

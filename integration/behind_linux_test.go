@@ -1,12 +1,10 @@
 package integration
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
@@ -95,16 +93,16 @@ func (s *stack) checkErrorsAreNotRetried() {
 }
 
 func (s *stack) checkHangUp() {
-	release := s.holdAt("/abandoned")
+	release := s.origin.holdAt(s.t, "/abandoned")
 	defer release()
-	hangUp := s.begin(http.MethodPost, "/abandoned")
+	hangUp := s.begin(http.MethodPost, "/abandoned", "Host", "example.com")
 	s.awaitAtOrigin("/abandoned", 1)
 	hangUp()
 	s.robots.waitLog("handled request", `"uri":"/abandoned"`)
 }
 
 func (s *stack) checkFallback() {
-	release := s.holdAt("/save")
+	release := s.origin.holdAt(s.t, "/save")
 	defer release()
 	answered := make(chan reply)
 	go func() { answered <- s.ask(http.MethodPost, browser, "/save", "text=1") }()
@@ -128,13 +126,34 @@ func (s *stack) checkFallback() {
 	s.awaitRefusals()
 }
 
+func TestBehindAServerCapacityHolds(t *testing.T) {
+	behindEachServer(t, func(t *testing.T, f frontServer) {
+		s := startStack(t, f, patient, "challenge", "capacity 4")
+		release := s.origin.holdAt(t, "/slow")
+		for i := range 4 {
+			hangUp := s.begin(http.MethodGet, "/slow", "Host", "example.com")
+			s.awaitAtOrigin("/slow", i+1)
+			hangUp()
+		}
+		crawler := later(func() reply { return s.ask(http.MethodGet, googlebot, "/waits", "") })
+		s.admin.awaitPlaces(4, 1)
+		v := s.visitor("Host", "example.com")
+		v.press("/news").is(http.StatusSeeOther)
+		s.wantAtOrigin("/waits", 0)
+		s.wantAtOrigin("/news", 0)
+		release()
+		v.open("/news").equals(page)
+		(<-crawler).equals(stripped)
+	})
+}
+
 func TestBehindAServerASlowAnswerIsNoFailure(t *testing.T) {
 	behindEachServer(t, func(t *testing.T, f frontServer) {
 		if f.runsPHP {
 			t.Skip("the front server's half is the same as without PHP")
 		}
 		s := startStack(t, f, 2)
-		defer s.holdAt("/slow")()
+		defer s.origin.holdAt(s.t, "/slow")()
 		if r := s.ask(http.MethodGet, curl, "/slow", ""); r.status != http.StatusGatewayTimeout && r.status != http.StatusBadGateway {
 			t.Errorf("got %d (error: %v), want the front server to give up", r.status, r.err)
 		}
@@ -143,26 +162,6 @@ func TestBehindAServerASlowAnswerIsNoFailure(t *testing.T) {
 		s.ask(http.MethodGet, gooru, "/private/after", "")
 		s.wantAtOrigin("/private/after", 0)
 	})
-}
-
-// holdAt makes the application work on a path until it is released, as PHP would even with the client gone.
-func (s *stack) holdAt(path string) (release func()) {
-	released := make(chan struct{})
-	s.origin.handle(path, func(http.ResponseWriter, *http.Request) { <-released })
-	return sync.OnceFunc(func() { close(released) })
-}
-
-// begin sends a tool's request, and does not wait for the answer.
-func (s *stack) begin(method, target string) (hangUp func()) {
-	ctx, cancel := context.WithCancel(s.t.Context())
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		if resp, err := s.client.Do(s.request(method, curl, target, "", "Host", "example.com").WithContext(ctx)); err == nil {
-			resp.Body.Close()
-		}
-	}()
-	return func() { cancel(); <-ended }
 }
 
 func (s *stack) awaitAtOrigin(target string, n int) {

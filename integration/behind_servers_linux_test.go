@@ -45,6 +45,7 @@ type stack struct {
 	frontServer
 	origin           *origin
 	robots           *process
+	admin            endpoint
 	dir              string
 	listen, upstream string
 	timeout          int // how many seconds the front server waits for an answer
@@ -83,8 +84,9 @@ func startStack(t *testing.T, f frontServer, timeout int, options ...string) *st
 
 func (s *stack) startRobots() {
 	_, port, _ := net.SplitHostPort(s.listen)
+	s.admin = newEndpoint(s.t)
 	cmd := command(s.dir, "run", "--config", "Caddyfile")
-	cmd.Env = append(cmd.Env, "UPSTREAM="+s.upstream, "LISTEN="+s.listen, "LISTEN_PORT="+port, "CADDY_ADMIN="+freeAddr(s.t))
+	cmd.Env = append(cmd.Env, "UPSTREAM="+s.upstream, "LISTEN="+s.listen, "LISTEN_PORT="+port, "CADDY_ADMIN="+s.admin.addr)
 	s.robots = spawn(s.t, cmd)
 	s.robots.waitLog("serving initial configuration")
 	if warnings := s.robots.logLines(`"warn"`); len(warnings) > 0 {

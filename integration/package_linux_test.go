@@ -129,7 +129,7 @@ func (r root) unitCall(setting string) (user syscall.Credential, env, args []str
 	uid, _ := strconv.Atoi(account[1])
 	gid, _ := strconv.Atoi(account[2])
 	for kind, parent := range map[string]string{"Runtime": "/run/", "State": "/var/lib/", "Logs": "/var/log/"} {
-		dir := r.dir + parent + r.settings(kind+"Directory")[0]
+		dir := r.dir + parent + r.settings(kind + "Directory")[0]
 		expect.NoError(r.t, errors.Join(os.MkdirAll(dir, 0o755), os.Chown(dir, uid, gid)))
 	}
 	file := contentOf(r.t, r.dir+strings.TrimPrefix(r.settings("EnvironmentFile")[0], "-"))

@@ -43,7 +43,7 @@ func TestExplain(t *testing.T) {
 		{"a PDF gets only the header", "GPTBot /archive/a.pdf", noindexArchive, 0, "this URL. Header X-Robots-Tag: noindex"},
 		{"observe", "GPTBot /private/", func(s *Site) { s.Policy.Observe = true }, 1, "observe: the server changes no response"},
 		{"block", "GPTBot /", block, 1, "is one that block adds"},
-		{"disallow", "Gooru-WebSpider /wiki?do=diff", func(s *Site) { s.Policy.Disallow = []string{"/*do=diff"} }, 1, "is one that disallow adds"},
+		{"disallow", "Gooru-WebSpider /wiki?do=diff", func(s *Site) { s.Policy.Disallow = []string{"/*do=diff"} }, 1, "is one that disallow or a preset adds"},
 		{"an exempt network", "GPTBot --ip ::ffff:192.0.2.7 /private/", exempt("192.0.2.0/24"), 0, "exempt from robots.txt line 2"},
 		{"is nothing without --ip", "GPTBot /private/", exempt("192.0.2.0/24"), 1, "refuse"},
 		{"exempt shows on an allowed path too", "GPTBot /", exempt("GPTBot"), 0, "exempt: the request is judged"},

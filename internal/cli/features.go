@@ -29,6 +29,9 @@ func clientFeatures(p *policy.Policy, c crawler.Client) []feature {
 	if p.Challenges(&policy.Decision{Client: c}) {
 		list = append(list, feature{"challenge", challengeEffect(p.Challenge)})
 	}
+	if p.Capacity > 0 && (p.Challenge != nil || c.Kind() != crawler.Person) {
+		list = append(list, feature{"capacity", "the answers are for a quiet site; while the origin is full, a request waits its turn and may be turned away"})
+	}
 	if !p.CanBind(c) {
 		return list
 	}
@@ -76,7 +79,8 @@ func verification(e *crawler.Entry) string {
 func pathFeatures(p *policy.Policy, req policy.Request, d *policy.Decision, file robotsFile) []feature {
 	list, rules := []feature{}, file.rules
 	if option := publish.AddedBy(rules, d.Line()); option != "" && p.Edits() {
-		list = append(list, feature{option, fmt.Sprintf("line %d is one that %s adds to the published file", d.Line(), option)})
+		adder := strings.Replace(option, "disallow", "disallow or a preset", 1)
+		list = append(list, feature{option, fmt.Sprintf("line %d is one that %s adds to the published file", d.Line(), adder)})
 	}
 	if isExempt(p, req, rules) {
 		return append(list, feature{"exempt", "the request is judged and counted, but never refused or throttled"})

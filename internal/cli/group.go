@@ -17,6 +17,8 @@ var dialectDifferences = map[string]string{
 	matcher.Classic.String(): "a blank line ends a record, and there is no Allow and no wildcard",
 	matcher.Yandex.String():  "a blank line, or any other line, ends a run of User-agent lines",
 	matcher.Seznam.String():  "Request-rate ends a run of User-agent lines",
+	matcher.Mojeek.String():  "only the first matching record counts",
+	matcher.Baidu.String():   "a URL is also allowed if the first rule that matches it is an Allow",
 }
 
 // A groupChoice is the group that binds a client, and why that one.

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 )
@@ -31,8 +32,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [--address HOST:PORT]",
 		Short: "Shows what a running server enforces, and whom it refuses",
 		Long: `Asks a running server for its problems, each host's rules and their age, the most
-frequent refusals, the challenges and the running grace periods. --host narrows
-it to one host.
+frequent refusals, the challenges, the places of "capacity" and the running grace
+periods. --host narrows the hosts to one.
 
 The admin endpoint is found as "caddy stop" finds it: at --address, else at the
 address in --config, else at $CADDY_ADMIN, else at localhost:2019. The packaged
@@ -53,7 +54,7 @@ Exit status: 0 fine, 1 problems found, 2 could not run.`,
 }
 
 type statusResult struct {
-	gate.Status
+	edge.Status
 	now time.Time
 }
 
@@ -72,7 +73,7 @@ func (a *app) status(cmd *cobra.Command, address string) error {
 		})
 	}
 	troubled := slices.ContainsFunc(r.Hosts, func(h gate.HostStatus) bool { return len(problemsOf(h)) > 0 })
-	return a.report(cmd, r, troubled || len(r.listProblems().rows) > 0)
+	return a.report(cmd, r, troubled || len(r.listProblems().rows)+len(r.busySpells().rows) > 0)
 }
 
 func siteOf(h gate.HostStatus) string {
@@ -160,15 +161,18 @@ func (r statusResult) writeText(t *table) {
 		}
 	}
 	t.row(fmt.Sprintf("Handlers: %d enforcing, %d only observing.", r.Enforcing, r.Observing))
+	spells := r.busySpells()
 	switch count := english.Plural(len(r.Hosts), "host", ""); {
 	case len(r.Hosts) == 0:
 		t.row("No host is listed. A host appears once a robot has visited it.")
+	case troubled == 0 && len(spells.rows) > 0:
+		t.row(count + ". A site is busy.")
 	case troubled == 0:
 		t.row(count + ", none with problems.")
 	default:
 		t.row(fmt.Sprintf("%s, %d with problems.", count, troubled))
 	}
-	for _, s := range []section{problems, r.listProblems(), hosts, r.refusals(), challenges, periods} {
+	for _, s := range []section{spells, problems, r.listProblems(), hosts, r.places(), r.refusals(), challenges, periods} {
 		s.write(t)
 	}
 }
@@ -179,6 +183,32 @@ func (r statusResult) listProblems() section {
 		if l.LastError != "" {
 			s.rows = append(s.rows, []string{l.List, strconv.Itoa(l.Names), l.LastError})
 		}
+	}
+	return s
+}
+
+func (r statusResult) busySpells() section {
+	s := section{"Busy spells", []string{"SITE", "PROBLEM"}, nil, maxStatusHosts}
+	for _, c := range r.Capacity {
+		for _, spell := range c.Busy {
+			s.rows = append(s.rows, []string{c.Site, fmt.Sprintf("busy for %s on %s URLs, so browsers with no pass are asked (%s so far)",
+				shortDuration(r.now.Sub(spell.Began)), spell.URLs, humanize.Comma(spell.Asked))})
+		}
+	}
+	return s
+}
+
+func (r statusResult) places() section {
+	s := section{"Capacity", []string{"SITE", "PLACES", "IN USE", "MOST AT ONCE", "WAITING", "WAITED", "MEAN WAIT", "TURNED AWAY"}, nil, maxStatusHosts}
+	for _, c := range r.Capacity {
+		places := strconv.Itoa(c.Places)
+		if c.Observing {
+			places += " (observing)"
+		}
+		s.rows = append(s.rows, []string{
+			c.Site, places, strconv.Itoa(c.InUse), strconv.Itoa(c.MostInUse), strconv.Itoa(c.Waiting),
+			humanize.Comma(c.Waited), fmt.Sprintf("%.1fs", c.WaitSeconds/float64(max(c.Waited, 1))), humanize.Comma(c.TurnedAway),
+		})
 	}
 	return s
 }

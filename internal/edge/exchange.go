@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/caddyrobots/caddy-robots/internal/capacity"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
@@ -19,6 +20,7 @@ type exchange struct {
 	server   Server
 	facts    gate.Facts
 	decision gate.Decision
+	pressed  challenge.Answer // if the request is a press
 }
 
 // Serve answers a request, or has next answer it.
@@ -43,20 +45,39 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request, next Handler, serve
 	if s.gate.AsksForRobotsTxt(&x.facts) {
 		return x.serveRobotsTxt(w)
 	}
-	s.gate.Count(&x.facts, &x.decision)
-	server.Record(&x.decision)
+	if x.decision.Cause == policy.Pressed {
+		x.pressed = x.press(token)
+	}
+	var place *capacity.Place
+	if x.goesOn() && x.needsPlace() {
+		place = x.takePlace()
+	}
+	if place == nil {
+		return x.answer(w)
+	}
+	return place.Use(w, r, x.answer)
+}
 
+// goesOn reports whether the request is bound for the origin.
+func (x *exchange) goesOn() bool {
+	return x.policy.Observe || x.decision.Action() == policy.Allow && !x.pressed.Redirect
+}
+
+// answer records the final decision, and acts on it.
+func (x *exchange) answer(w http.ResponseWriter) error {
+	x.gate.Count(&x.facts, &x.decision)
+	x.server.Record(&x.decision)
 	switch d := &x.decision; {
-	case s.policy.Observe:
+	case x.policy.Observe:
 	case d.Action() == policy.Ask:
 		x.ask(w)
 		return nil
 	case d.Action() != policy.Allow:
 		return x.refuse(w)
 	case d.Cause == policy.Pressed:
-		x.answerPress(w, x.press(token))
+		x.answerPress(w, x.pressed)
 		return nil
-	case asks:
+	case x.policy.Challenge != nil:
 		w = x.resume(w)
 	}
 	return x.forward(w)

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
+	"github.com/caddyrobots/caddy-robots/internal/capacity"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/source"
@@ -34,6 +35,7 @@ type world struct {
 	engine *Engine
 	log    *zap.Logger
 	logs   *observer.ObservedLogs
+	clock  *expect.Clock
 
 	healthChecks string
 	named        string
@@ -41,7 +43,7 @@ type world struct {
 	serving      *testSite // the site that /robots.txt passes through, if any
 
 	mu      sync.Mutex
-	time    time.Time
+	ticks   time.Duration
 	origin  http.HandlerFunc
 	fetches int
 	limits  map[string]int
@@ -49,9 +51,9 @@ type world struct {
 
 func newWorld(t *testing.T, robotsTxt string) *world {
 	core, logs := observer.New(zap.InfoLevel)
-	w := &world{t: t, log: zap.New(core), logs: logs, time: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), limits: make(map[string]int)}
+	w := &world{t: t, log: zap.New(core), logs: logs, clock: expect.NewClock(), limits: make(map[string]int)}
 	w.publish(robotsTxt)
-	w.engine = NewEngine(w.now, Hooks{
+	w.engine = NewEngine(capacity.Clock{Now: w.now, AfterFunc: w.clock.AfterFunc}, Hooks{
 		Hooks: gate.Hooks{Fetched: func(source.Result) {}, Limited: func(l gate.Limit) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
@@ -64,14 +66,14 @@ func newWorld(t *testing.T, robotsTxt string) *world {
 }
 
 // now moves on a little with each reading, as a real clock does.
-func (w *world) now() time.Time { return w.advance(time.Nanosecond) }
-
-func (w *world) advance(d time.Duration) time.Time {
+func (w *world) now() time.Time {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.time = w.time.Add(d)
-	return w.time
+	w.ticks++
+	return w.clock.Now().Add(w.ticks)
 }
+
+func (w *world) advance(d time.Duration) { w.clock.Advance(d) }
 
 func (w *world) handle(origin http.HandlerFunc) {
 	w.mu.Lock()

@@ -38,7 +38,7 @@ func (s *Site) guard(ctx context.Context, f *Facts, d *Decision) {
 	}
 	unscreened := d.Decision
 	screen(s.policy, f, d)
-	matters := d.Standing.Disallowed() || challenge.MayFollowPress(f.Header)
+	matters := d.Standing.Disallowed() || s.policy.Capacity > 0 || challenge.MayFollowPress(f.Header)
 	if d.Action() == policy.Allow && (!matters || !challenge.HasCookies(f.Header)) {
 		return
 	}

@@ -20,7 +20,7 @@ func (s *Site) Judge(ctx context.Context, f Facts) Decision {
 	if s.policy.CanBind(d.Client) {
 		s.judgeRobot(ctx, &f, &d)
 	}
-	if s.policy.Challenge != nil && d.Action() == policy.Allow {
+	if s.policy.NeedsStanding(&d.Decision) {
 		s.guard(ctx, &f, &d)
 	}
 	return d

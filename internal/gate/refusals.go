@@ -48,8 +48,12 @@ func (rs *refusals) add(key tallyKey, d *Decision, now func() time.Time) *tally 
 	t, ok := rs.tallies.GetIfPresent(key)
 	if !ok {
 		key.client = strings.Clone(key.client)
+		name := d.Name()
+		if key.client == "" {
+			name = ""
+		}
 		t, _ = rs.tallies.SetIfAbsent(key, &tally{
-			client: d.Name(), category: d.Client.Category.String(), action: d.Action().String(), rule: d.Rule(), began: now(),
+			client: name, category: d.Client.Category.String(), action: d.Action().String(), rule: d.Rule(), began: now(),
 		})
 	}
 	t.count.Add(1)
@@ -73,6 +77,9 @@ func (s *Site) Count(f *Facts, d *Decision) {
 
 func (s *Site) tally(f *Facts, d *Decision) {
 	key := tallyKey{s.sourceName(), d.host.key, d.layout, d.Client.Name, d.Cause, d.Line(), s.policy.Observe}
+	if d.Cause == policy.Busy && d.Client.Entry == nil {
+		key.client = "" // a swarm may make up a name for each request
+	}
 	// If a flood has used up the log's allowance, the next refusal tries again.
 	if t := s.engine.refusals.add(key, d, s.engine.now); !t.logged.Load() && !t.logged.Swap(true) {
 		t.logged.Store(s.logRefusal(f, *d))

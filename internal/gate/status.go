@@ -16,7 +16,7 @@ import (
 // since a reload, which may have removed its site.
 const idleAfterReload = time.Hour
 
-// A Status is what the Engine enforces on each host. It is the admin route's JSON.
+// A Status is what the Engine enforces on each host.
 type Status struct {
 	Hosts []HostStatus         `json:"hosts"`
 	Lists []publish.ListStatus `json:"lists,omitempty"`
@@ -166,7 +166,7 @@ func (r hostRules) refusals(tallies map[tallyKey]*tally) ([]RefusalStatus, Chall
 	var challenges ChallengeStatus
 	for key, t := range tallies {
 		// People get challenges too, so those are never listed as refusals.
-		if key.cause == policy.Challenged {
+		if key.cause == policy.Challenged || key.cause == policy.BusyAsked {
 			if key.observed {
 				challenges.Observed += t.count.Load()
 			} else {
@@ -178,7 +178,7 @@ func (r hostRules) refusals(tallies map[tallyKey]*tally) ([]RefusalStatus, Chall
 			Client: t.client, Category: t.category, Action: t.action, Cause: key.cause.String(),
 			Line: key.line, Rule: t.rule, Count: t.count.Load(), Observed: key.observed,
 			// A block list can change the file between two reviews.
-			Outdated: key.layout != review.Layout && t.began.Before(review.At),
+			Outdated: key.cause != policy.Busy && key.layout != review.Layout && t.began.Before(review.At),
 		})
 	}
 	slices.SortFunc(rows, func(a, b RefusalStatus) int {

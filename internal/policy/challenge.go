@@ -33,6 +33,11 @@ type Standing struct {
 	Exempt  bool            // exempt covers the request
 }
 
+// NeedsStanding reports whether "challenge" or "capacity" has a say on a request.
+func (p *Policy) NeedsStanding(d *Decision) bool {
+	return d.Action() == Allow && (p.Challenge != nil || p.Capacity > 0 && (d.Client.Kind() != crawler.Person || p.Observe))
+}
+
 // Disallowed reports whether the * group disallows the URL in some spelling.
 func (s *Standing) Disallowed() bool { return !s.Verdict.Allowed && s.Verdict.Rule.Line != 0 }
 

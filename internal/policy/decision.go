@@ -44,13 +44,15 @@ const (
 	Remembered              // the client has pressed it before
 	Retried                 // the client was asked for this URL a moment ago, and has come back for it
 	Prefetched              // it would be challenged, but nobody is there to see the button
+	Busy                    // the origin has no place for the request
+	BusyAsked               // the same, for a browser, which gets a better turn by pressing the button
 )
 
 // String returns the cause's name in logs and metrics.
 func (c Cause) String() string {
 	return [...]string{
 		"unbound", "open", "permitted", "exempt", "grace", "disallowed", "impostor", "too-fast", "challenged", "pressed", "remembered",
-		"retried", "prefetch",
+		"retried", "prefetch", "busy", "busy",
 	}[c]
 }
 
@@ -78,9 +80,9 @@ func (d *Decision) Action() Action {
 	switch d.Cause {
 	case Disallowed, Impostor:
 		return Refuse
-	case TooFast:
+	case TooFast, Busy:
 		return Throttle
-	case Challenged:
+	case Challenged, BusyAsked:
 		return Ask
 	case Prefetched:
 		return Decline
@@ -93,6 +95,11 @@ func (d *Decision) Throttle(early time.Duration) {
 	if early > 0 {
 		d.Cause, d.RetryAfter = TooFast, early
 	}
+}
+
+// TurnAway records that the origin has no place for the request. No line of robots.txt is to blame for that.
+func (d *Decision) TurnAway(cause Cause, retryAfter time.Duration) {
+	d.Cause, d.Verdict, d.RetryAfter = cause, matcher.Verdict{}, retryAfter
 }
 
 // Line returns the number of the deciding line, or 0 if there is none.
@@ -140,6 +147,10 @@ func (d *Decision) Explain() string {
 		return "The client has come back for the URL that it was asked for."
 	case d.Cause == Prefetched:
 		return "This page cannot be fetched ahead of a click. Reload it to go on."
+	case d.Cause == Busy:
+		return "The site is busy, so please try again in a few seconds."
+	case d.Cause == BusyAsked:
+		return "The site is busy, so a browser with no pass must press a button."
 	case d.Cause == Impostor:
 		return fmt.Sprintf("This request claims to be from %s, but %s.", name, d.evidence)
 	case d.Cause == TooFast:

@@ -29,6 +29,7 @@ type Policy struct {
 	Vary   bool
 
 	Challenge *Challenge // nil is off
+	Capacity  int        // how many requests may be at the origin at once; 0 is off
 
 	Verify      bool
 	Grace       time.Duration // 0 is off
