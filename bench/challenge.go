@@ -8,7 +8,7 @@ func benchChallenge(s *suite) error {
 		return err
 	}
 	proxy := proxyTo(sv.origins.plain)
-	at, err := sv.serve(s.ctx, "robots\n"+proxy, "robots {\nchallenge {\nsecret bench\n}\n}\n"+proxy)
+	at, err := sv.serve(s.ctx, proxy, "robots {\nchallenge {\nsecret bench\n}\n}\n"+proxy)
 	if err != nil {
 		return err
 	}
@@ -20,7 +20,23 @@ func benchChallenge(s *suite) error {
 	if _, err := get(s.ctx, http.DefaultClient, at[1].url+challenged.path, http.Header{"User-Agent": {gptbot}}); err != nil {
 		return err
 	}
-	return s.race("a person's request through `robots` without `challenge`", visit(at[0]),
+	return s.race(withoutUs, visit(at[0]),
 		rival{"A person's request for an allowed URL, with `challenge`", visit(at[1])},
 		rival{"The challenge page", challenged})
+}
+
+// benchCapacity measures a quiet day: wrk keeps fewer requests going than there are places.
+func benchCapacity(s *suite) error {
+	sv, err := s.startServers("wrk")
+	if err != nil {
+		return err
+	}
+	site := func(more string) string {
+		return "robots {\nchallenge {\nsecret bench\n}\n" + more + "}\n" + proxyTo(sv.origins.plain)
+	}
+	at, err := sv.serve(s.ctx, site(""), site("capacity 100\n"))
+	if err != nil {
+		return err
+	}
+	return s.race("the same without `capacity`", visit(at[0]), rival{"A person's request, with `challenge` and `capacity`, while the origin has room", visit(at[1])})
 }

@@ -45,7 +45,7 @@ http {
 }
 
 // globalOptions start every Caddyfile. Access logs go where the default log does.
-func globalOptions(admin, logFile string) string {
+func globalOptions(admin, logFile, more string) string {
 	return fmt.Sprintf(`{
 admin %s
 persist_config off
@@ -56,8 +56,9 @@ output file %s {
 roll_disabled
 }
 }
+%s
 }
-`, admin, logFile)
+`, admin, logFile, more)
 }
 
 func proxyTo(origin string) string { return "reverse_proxy " + origin + "\n" }

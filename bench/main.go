@@ -22,6 +22,7 @@ import (
 // A suite is one run's settings and results.
 type suite struct {
 	ctx    context.Context
+	quick  bool
 	rounds int
 	slice  time.Duration // how long one side works in one round, in process
 
@@ -40,6 +41,8 @@ var benchmarks = []benchmark{
 	{"person", benchPerson},
 	{"hosting", benchHosting},
 	{"challenge", benchChallenge},
+	{"capacity", benchCapacity},
+	{"flood", benchFlood},
 	{"refusal", benchRefusal},
 	{"page", benchPage},
 	{"gzip", benchGzip},
@@ -87,7 +90,7 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	s := &suite{ctx: ctx, rounds: *rounds, slice: 100 * time.Millisecond, binary: *binary}
+	s := &suite{ctx: ctx, quick: *quick, rounds: *rounds, slice: 100 * time.Millisecond, binary: *binary}
 	if *quick {
 		s.rounds, s.slice = 1, 20*time.Millisecond
 	}

@@ -17,6 +17,7 @@ import (
 type servers struct {
 	dir     string
 	binary  string // Caddy's
+	global  string // more global options, for the present benchmark
 	origins origins
 	nginx   []*exec.Cmd
 	caddies []*exec.Cmd
@@ -120,7 +121,7 @@ func (sv *servers) runCaddy(ctx context.Context, blocks string, at []string) (ca
 		return caddy{}, err
 	}
 	name := fmt.Sprint("Caddyfile.", len(sv.caddies))
-	if err := sv.write(name, []byte(globalOptions(admin[0], name+".log")+blocks)); err != nil {
+	if err := sv.write(name, []byte(globalOptions(admin[0], name+".log", sv.global)+blocks)); err != nil {
 		return caddy{}, err
 	}
 	cmd, err := sv.spawn(sv.binary, "run", "--adapter", "caddyfile", "--config", name)
