@@ -6,14 +6,18 @@ import (
 	"go.uber.org/zap"
 )
 
-// leeway lets a page load its frames, or miss some images, without casting doubt on their excuse.
-const leeway = 10
+const (
+	// leeway is how many more requests than places may pile up, as a page's frames do.
+	leeway = 10
+	// proof is how many pages show a flood. Each one more lets the origin's own queue grow longer.
+	proof = 4
+)
 
 // An excuse lets requests through without a place, because they look like ones for images or files. A scraper
 // can look so too, and still get pages. So an excuse is doubted when it gets mostly pages, and they pile up.
 type excuse struct {
 	atOrigin     int
-	pages        int       // how far pages have lately outnumbered other answers, up to leeway
+	pages        int       // how far pages have lately outnumbered other answers, up to proof
 	doubtedUntil time.Time // until then its requests need places like any others
 }
 
@@ -40,7 +44,7 @@ func (q *Queue) answered(name string, isPage bool) {
 		e.pages = max(e.pages-1, 0)
 		return
 	}
-	if e.pages = min(e.pages+1, leeway); e.pages < leeway || e.atOrigin-leeway <= q.settings.Places || q.settings.Observe {
+	if e.pages = min(e.pages+1, proof); e.pages < proof || e.atOrigin-leeway <= q.settings.Places || q.settings.Observe {
 		return
 	}
 	if !now.Before(e.doubtedUntil) {

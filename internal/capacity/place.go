@@ -98,7 +98,7 @@ func (w *writer) begin(status int) {
 	}
 	w.begun = true
 	p, contentType := w.place, strings.ToLower(w.Header().Get("Content-Type"))
-	if p.request.Excuse != "" {
+	if p.request.Excuse != "" && status == http.StatusOK { // the answer for a missing image is HTML too
 		p.queue.answered(p.request.Excuse, strings.Contains(contentType, "html"))
 	}
 	if p.request.Excuse != "" || status == http.StatusSwitchingProtocols || strings.HasPrefix(contentType, "text/event-stream") {

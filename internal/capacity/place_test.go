@@ -102,7 +102,7 @@ func TestAnExcuseIsDoubtedWhileItGetsTooManyPages(t *testing.T) {
 	r := newRig(t, 1)
 	image := Request{Line: Line{Kind: Part}, Excuse: "image"}
 	// answer has so many excused requests at the origin together.
-	answer := func(n int, contentType string) {
+	answer := func(n, status int, contentType string) {
 		tickets := make([]*ticket, n)
 		for i := range tickets {
 			tickets[i] = r.ask(image)
@@ -111,20 +111,21 @@ func TestAnExcuseIsDoubtedWhileItGetsTooManyPages(t *testing.T) {
 		for _, k := range tickets {
 			_ = k.place.Use(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil), func(w http.ResponseWriter) error {
 				w.Header().Set("Content-Type", contentType)
-				w.WriteHeader(http.StatusOK)
+				w.WriteHeader(status)
 				return nil
 			})
 		}
 	}
 	r.ask(Request{})
-	answer(500, "image/png")
-	answer(20, "text/html")
+	answer(500, 200, "image/png")
+	answer(500, 404, "text/html")
+	answer(14, 200, "text/html")
 	for range 100 {
-		answer(11, "text/html")
+		answer(11, 200, "text/html")
 	}
 	r.wantLog(0, "need places")
 
-	answer(12, "text/html")
+	answer(12, 200, "text/html")
 	r.wantLog(1, "need places")
 	r.want(placed, "another excuse", r.ask(Request{Excuse: "style"}))
 	for range 12 { // each is turned away, which shows that the flood goes on
