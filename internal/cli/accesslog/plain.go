@@ -30,7 +30,7 @@ func (r *reader) parsePlain(line string) outcome {
 		return unknownFormat
 	}
 	size, ok := parseSize(numbers[len(status) : len(numbers)-1])
-	addr, when := parseAddr(client), parseTime(stamp)
+	addr, when := parseAddr(client), r.hour.parse(stamp)
 	if !ok || !addr.IsValid() || when.IsZero() {
 		return unknownFormat
 	}

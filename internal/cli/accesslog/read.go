@@ -68,6 +68,7 @@ type reader struct {
 	parts       [2]strings.Builder // of lines that a container runtime split, for stdout and stderr
 	w3c         w3cLayout
 	hostPlace   place
+	hour        hour
 	usesSeconds bool // a Caddy entry gave its duration as a fraction
 
 	hasAgents bool   // some request had a place for the User-Agent

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"iter"
 	"net/netip"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 type Family struct {
 	Family string `json:"family"` // such as /item/*/print?lang=*
 	Cost
-	URLs               int64 `json:"distinct_urls"` // these two are estimates from about 1,000 on
+	URLs               int64 `json:"distinct_urls"` // these two are estimates above 500
 	Addresses          int64 `json:"distinct_addresses"`
 	Disallowed         bool  `json:"disallowed"` // by the * group, for most of its requests
 	DisallowedRequests int64 `json:"disallowed_requests"`
@@ -24,6 +25,7 @@ const (
 	maxFamilies = 1000
 	// sketchPrecision makes a count of distinct values take 4 KiB, and err by about 2%.
 	sketchPrecision = 12
+	maxExact        = 500
 )
 
 type familyTable struct{ topTable[string, familyDetail] }
@@ -33,27 +35,33 @@ type familyDetail struct {
 	disallowed      int64
 }
 
-// A distinct counts different hashes. It needs no sketch for the first, as most families have only one.
+// A distinct counts different hashes, exactly while they take less room than a sketch.
+// The library's sparse form would be as small, but took a quarter of a replay's time.
 type distinct struct {
-	first  uint64
+	few    []uint64 // sorted
 	sketch *hyperloglog.Sketch
 }
 
 func (d *distinct) add(hash uint64) {
-	if d.first == 0 || d.first == hash {
-		d.first = hash
+	if d.sketch != nil {
+		d.sketch.InsertHash(hash)
 		return
 	}
-	if d.sketch == nil {
-		d.sketch, _ = hyperloglog.NewSketch(sketchPrecision, true) // the precision is valid
-		d.sketch.InsertHash(d.first)
+	if i, known := slices.BinarySearch(d.few, hash); !known {
+		d.few = slices.Insert(d.few, i, hash)
 	}
-	d.sketch.InsertHash(hash)
+	if len(d.few) > maxExact {
+		d.sketch, _ = hyperloglog.NewSketch(sketchPrecision, false) // the precision is valid
+		for _, hash := range d.few {
+			d.sketch.InsertHash(hash)
+		}
+		d.few = nil
+	}
 }
 
 func (d *distinct) count() int64 {
 	if d.sketch == nil {
-		return int64(min(d.first, 1))
+		return int64(len(d.few))
 	}
 	return int64(d.sketch.Estimate())
 }
@@ -84,68 +92,75 @@ func (t *familyTable) summary() []Family {
 // familyOf returns the name of a URL's family.
 func familyOf(uri string) string {
 	path, query, _ := strings.Cut(uri, "?")
-	name := fold(path) + queryShape(query)
-	if len(name) > maxExcerpt {
-		return snippet(name)
-	}
-	return name
-}
-
-// queryShape returns the names in a query, in order, as in "?a=*&b=*".
-func queryShape(query string) string {
-	var names []string
-	for _, param := range params(query) {
-		name, _, _ := strings.Cut(param, "=")
-		names = append(names, fold(name))
-	}
-	if names == nil {
-		return ""
+	name := appendFolded(make([]byte, 0, maxExcerpt), path)
+	names := make([]string, 0, 8)
+	for param := range params(query) {
+		key, _, _ := strings.Cut(param, "=")
+		names = append(names, fold(key))
 	}
 	slices.Sort(names)
-	return "?" + strings.Join(slices.Compact(names), "=*&") + "=*"
+	separator := byte('?')
+	for _, key := range slices.Compact(names) {
+		name, separator = append(append(append(name, separator), key...), "=*"...), '&'
+	}
+	return string(name[:min(len(name), maxExcerpt+1)])
 }
 
 // params splits a query at & and also at ;, which gitweb uses.
-func params(query string) []string {
-	return strings.FieldsFunc(query, func(r rune) bool { return r == '&' || r == ';' })
+func params(query string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := 0
+		for i := range len(query) + 1 {
+			if i < len(query) && query[i] != '&' && query[i] != ';' {
+				continue
+			}
+			if i > start && !yield(query[start:i]) {
+				return
+			}
+			start = i + 1
+		}
+	}
 }
 
-// fold returns a copy of s with * for each number, hash and UUID.
-func fold(s string) string {
-	var b strings.Builder
-	b.Grow(len(s))
+// fold returns s with * for each number, hash and UUID.
+func fold(s string) string { return string(appendFolded(make([]byte, 0, 32), s)) }
+
+func appendFolded(b []byte, s string) []byte {
 	for afterDot := false; s != ""; {
-		n := 0
-		for n < len(s) && (isDigit(s[n]) || 'a' <= s[n]|0x20 && s[n]|0x20 <= 'z') {
-			n++
+		n, digits, isHex := 0, 0, true // of the word at the start
+		for ; n < len(s); n++ {
+			if letter := s[n] | 0x20; isDigit(s[n]) {
+				digits++
+			} else if letter < 'a' || letter > 'z' {
+				break
+			} else if letter > 'f' {
+				isHex = false
+			}
 		}
-		word := s[:n]
 		switch {
 		case s[0] == '%': // the digits of an escape are no number
 			n = min(len("%20"), len(s))
-			b.WriteString(s[:n])
+			b = append(b, s[:n]...)
 		case n == 0:
-			n = 1
-			b.WriteByte(s[0])
+			n, b = 1, append(b, s[0])
 		case n == 8 && len(s) >= 36 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-' && strings.Trim(s[:36], hexDigits+"-") == "":
-			n = 36
-			b.WriteByte('*')
-		case n >= 7 && strings.Trim(word, hexDigits) == "", n >= 20 && strings.ContainsAny(word, "0123456789"):
-			b.WriteByte('*')
-		case afterDot && n == len(s) && !isDigit(word[0]): // an extension, such as mp3
-			b.WriteString(word)
+			n, b = 36, append(b, '*')
+		case n >= 7 && isHex, n >= 20 && digits > 0:
+			b = append(b, '*')
+		case digits == 0, afterDot && n == len(s) && !isDigit(s[0]): // that is an extension, such as mp3
+			b = append(b, s[:n]...)
 		default:
 			for i := range n {
-				if !isDigit(word[i]) {
-					b.WriteByte(word[i])
-				} else if i == 0 || !isDigit(word[i-1]) {
-					b.WriteByte('*')
+				if !isDigit(s[i]) {
+					b = append(b, s[i])
+				} else if i == 0 || !isDigit(s[i-1]) {
+					b = append(b, '*')
 				}
 			}
 		}
 		afterDot, s = s[0] == '.', s[n:]
 	}
-	return b.String()
+	return b
 }
 
 const hexDigits = "0123456789abcdefABCDEF"

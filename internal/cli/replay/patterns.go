@@ -124,7 +124,7 @@ func (v *survey) markers(members crowd) map[*hit]string {
 	count := func(c crowd) map[string]float64 {
 		counts := map[string]float64{}
 		for _, h := range c {
-			for _, param := range params(h.query()) {
+			for param := range params(h.query()) {
 				counts[markerOf(param)] += 1 / float64(len(c))
 			}
 		}
@@ -142,7 +142,7 @@ func (v *survey) markers(members crowd) map[*hit]string {
 	markers := map[*hit]string{}
 	for _, h := range members {
 		best, query := 0.0, h.query()
-		for _, param := range params(query) {
+		for param := range params(query) {
 			if marker := markerOf(param); scores[marker] > best {
 				switch best = scores[marker]; {
 				case strings.HasPrefix(query, param):
@@ -176,7 +176,7 @@ func (v *survey) closesContent(pattern string, isView bool, hits crowd) bool {
 		return true
 	}
 	isBare := func(h *hit) bool {
-		return !slices.ContainsFunc(params(h.query()), func(param string) bool { return !words().id.MatchString(markerOf(param)) })
+		return !slices.ContainsFunc(slices.Collect(params(h.query())), func(param string) bool { return !words().id.MatchString(markerOf(param)) })
 	}
 	most := 0.2
 	switch {
@@ -195,5 +195,13 @@ func (v *survey) closesContent(pattern string, isView bool, hits crowd) bool {
 
 func matchesAny(patterns []string) func(*hit) bool {
 	group := matcher.Parse([]byte("User-agent: *\nDisallow: " + strings.Join(patterns, "\nDisallow: "))).For(matcher.Agent{})
-	return func(h *hit) bool { return !group.Match(h.uri).Allowed }
+	verdicts := map[*knownURL]bool{} // most hits are on a few URLs, and a preset has a hundred patterns
+	return func(h *hit) bool {
+		matches, known := verdicts[h.knownURL]
+		if !known {
+			matches = !group.Match(h.uri).Allowed
+			verdicts[h.knownURL] = matches
+		}
+		return matches
+	}
 }

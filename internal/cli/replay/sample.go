@@ -111,10 +111,13 @@ var trackers = strings.Fields("ref_src share si igsh igshid mc_cid mc_eid _hsenc
 // isSharedLink reports whether a query has a mark that social sites, advertisements and
 // newsletters add. Such marks make every reader's URL of one article a new one.
 func isSharedLink(query string) bool {
-	return slices.ContainsFunc(params(query), func(param string) bool {
+	for param := range params(query) {
 		name, _, _ := strings.Cut(param, "=")
-		return strings.HasPrefix(name, "utm_") || strings.HasSuffix(name, "clid") || strings.HasSuffix(name, "clkid") || slices.Contains(trackers, name)
-	})
+		if strings.HasPrefix(name, "utm_") || strings.HasSuffix(name, "clid") || strings.HasSuffix(name, "clkid") || slices.Contains(trackers, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // A reservoir keeps each hit with the same chance, by Vitter's Algorithm R.

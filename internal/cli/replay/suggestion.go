@@ -74,7 +74,7 @@ func (v *survey) suggest(c closure, members crowd) Suggestion {
 	return Suggestion{
 		Config: strings.Join(lines, "\n\t") + "\n}\n",
 		Touched: Touched{
-			Swarm:         touched(&v.visits, members),
+			Swarm:         v.visits.scale(members.thin(1000).share(matches) * float64(len(members))),
 			People:        touched(&v.visits, v.suspects.where(func(h *hit) bool { return !v.isAccused(h) })),
 			SearchEngines: touched(&v.searches, v.searches.crowd()),
 		},

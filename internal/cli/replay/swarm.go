@@ -191,8 +191,11 @@ func (s *sample) findSwarms(total Cost) ([]Swarm, Suggestion) {
 		}
 		swarms = append(swarms, swarm)
 	}
-	if len(loose) == 0 {
+	switch {
+	case len(loose) == 0:
 		return swarms, Suggestion{}
+	case len(swarms) == 1:
+		return swarms, swarms[0].Suggestion
 	}
 	return swarms, v.suggest(all, loose)
 }
