@@ -3,8 +3,12 @@ package integration
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
 // reported is the part of replay's JSON that is about swarms and the challenge.
@@ -53,4 +57,59 @@ func TestTheReportAgreesWithWhatTheServerDid(t *testing.T) {
 	if text, _ := run(t, dir, "robots", "replay", "--robots", "robots.txt", "new.log"); strings.Contains(text, "The remedy") || !strings.Contains(text, "treat_as_crawler curl") {
 		t.Errorf("the report gives the wrong advice:\n%s", text)
 	}
+}
+
+func TestTheReportsBlockStopsTheExamplesSwarm(t *testing.T) {
+	t.Parallel()
+	log, err := os.ReadFile("../example/access.log")
+	expect.NoError(t, err)
+	rules, err := os.ReadFile("../example/robots.txt")
+	expect.NoError(t, err)
+	dir := folder(t, map[string]string{"old.log": string(log), "robots.txt": string(rules)})
+	block := replayOf(t, dir, "--robots", "robots.txt", "old.log").Config
+
+	o := newOrigin(t, string(rules))
+	for _, page := range []string{"/", "/timetable.html"} {
+		o.handle(page, serve("the page"))
+	}
+	c := setup{dir: dir}.start(t, "http://:PORT {\nlog {\noutput file new.log\n}\n"+block+"reverse_proxy "+o.addr+"\n}")
+
+	swarm := regexp.MustCompile(`"GET (/timetable\.html\?\S+) \S+ 200 \d+ "-" "([^"]+)"`).FindAllStringSubmatch(string(log), -1)
+	for _, request := range swarm {
+		c.get(request[2], request[1]).is(403)
+		if len(o.requests(request[1])) > 0 {
+			t.Fatalf("%s reached the origin", request[1])
+		}
+	}
+	for _, agent := range []string{browser, gooru} {
+		c.get(agent, "/").is(200)
+		c.get(agent, "/timetable.html").is(200)
+	}
+	const journey = "/timetable.html?date=2026-10-05&from=elm&to=oak"
+	c.get(browser, journey, "Sec-Fetch-Site", "same-origin", "Sec-Fetch-Mode", "navigate", "Sec-Fetch-Dest", "document", "Referer", "http://"+c.addr+"/").is(200)
+	c.send("POST", browser, journey, "caddy-robots-continue=1", "Content-Type", "application/x-www-form-urlencoded").is(200)
+	c.get("curl/8.5.0", journey).is(200)
+	c.stop()
+
+	after := replayOf(t, dir, "--config", "Caddyfile", "--robots", "robots.txt", "new.log")
+	if got := after.Challenges; len(swarm) < 300 || got.Asked != len(swarm) || got.Pressed != 1 || got.Unasked != 2 || len(got.Through) != 2 || after.Unbound.Requests != 3 {
+		t.Errorf("after a swarm of %d, the report has %+v", len(swarm), after)
+	}
+}
+
+func TestABlockMadeFromHostileURLsLoadsAndAddsNothing(t *testing.T) {
+	t.Parallel()
+	const hostile = `/{env.HOME}{$HOME}/\x22<<EOF\x0A}\x0Arespond\x20owned\x0A#/search?{file./x}=`
+	var log strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&log, "192.0.2.%d - - [09/Sep/2026:12:00:00 +0000] \"GET %s%d HTTP/1.1\" 200 512 \"-\" %q\n", i, hostile, i, browser)
+	}
+	const rules = "User-agent: *\nDisallow: /private/\n"
+	block := replayOf(t, folder(t, map[string]string{"a.log": log.String(), "robots.txt": rules}), "--robots", "robots.txt", "a.log").Config
+
+	o := newOrigin(t, rules)
+	o.handle("/", serve("the page"))
+	c := start(t, "http://:PORT {\n"+block+"reverse_proxy "+o.addr+"\n}")
+	c.get(gooru, "/robots.txt").is(200).has("Disallow: /*env.HOME*HOME*/")
+	c.get(browser, "/").is(200).equals("the page")
 }
