@@ -95,7 +95,7 @@ func (ev *evidence) believesListed(c *claim) bool {
 		}
 	case ev.mayBeToolbar(c):
 		return false
-	case c.isPoller() && ev.has(browser) && !ev.onDevice() && !ev.inApp():
+	case ev.isPoller(c) && ev.has(browser) && !ev.onDevice() && !ev.inApp():
 		return true
 	}
 	leads := strings.HasPrefix(ev.header[c.at:], ev.leading) && !ev.has(browser) && !ev.onDevice()
@@ -103,13 +103,13 @@ func (ev *evidence) believesListed(c *claim) bool {
 	return leads || hasContact || c.announced && !ev.isBrowser() || ev.believesRobotWord(&ev.generic)
 }
 
-// isPoller reports whether the claim is the name of a monitor or a feed reader,
-// with a version or a word that says so. Many of these add it to a browser's header.
-func (c *claim) isPoller() bool {
+// isPoller reports whether the claim is the name of a monitor or a feed reader. Many of these add it to a
+// browser's header. It needs a version, a word that says so, or the last place, which leaves out "Red Hat".
+func (ev *evidence) isPoller(c *claim) bool {
 	if c.phrase == nil || c.phrase.entry.Category != Monitor && c.phrase.entry.Category != Feed {
 		return false
 	}
-	return c.introduced || namesWork(c.text)
+	return c.introduced || namesWork(c.text) || c.at+len(c.text) == len(ev.header)
 }
 
 // isDistinct reports whether the claim is, or extends, a name that no browser sends.

@@ -266,11 +266,12 @@ func (ev *evidence) noteUncatalogued(c claim) {
 
 // noteWorker keeps a name that would show a program at work in a browser's header.
 func (ev *evidence) noteWorker(c claim) {
-	if ev.worker.exists() || c.inModel || ev.onDevice() || c.phrase != nil && c.phrase.entry.Category == Tool {
+	if ev.worker.exists() || c.inModel || c.phrase != nil && c.phrase.entry.Category == Tool ||
+		ev.onDevice() && !holdsAny(c.text, sureWorkWords) {
 		return
 	}
 	// No person is behind a headless browser, so there any product's name will do.
-	if namesWork(c.text) || c.introduced && ev.tool.exists() && ev.has(browser) && !isBrowserName(c.text) {
+	if namesWork(c.text) || ev.tool.exists() && ev.has(browser) && !isBrowserName(c.text) {
 		ev.worker = c
 	}
 }

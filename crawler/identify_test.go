@@ -195,6 +195,14 @@ func TestProgramsThatAddTheirNameToABrowsersHeader(t *testing.T) {
 		{"a host's name that says so", "www.foo-linkchecker.example " + chrome, "www.foo-linkchecker.example", crawler.Monitor},
 		{"a monitor that drives a headless browser", headless + " FooMonitor/1.0", "FooMonitor", crawler.Monitor},
 		{"any product that drives one", headless + " Foo/1.0", "Foo", crawler.Tool},
+		{"such a product with no version", headless + " Foo", "Foo", crawler.Tool},
+		{"a listed monitor at the end, with no version", chrome + " Zabbix", "Zabbix", crawler.Monitor},
+		{"a name that ends in a word for watching", chrome + " FooWatch/1.0", "FooWatch", crawler.Monitor},
+		{"a link checker that poses as a phone", android("K") + " FooLinkChecker/1.0", "FooLinkChecker", crawler.Monitor},
+		{"a link checker where toolbars stand", explorer + "foo.example Linkchecker 5.0)", "Linkchecker", crawler.Monitor},
+		{"a monitor that is built on Electron", chrome + " Electron/7.1 PingdomTMS/2020.2", "PingdomTMS", crawler.Tool},
+		{"a monitor whose purpose stands for its version", chrome + " Elastic/Synthetics", "Elastic Synthetics", crawler.Monitor},
+		{"a reference manager", firefox + " Zotero/7.0", "Zotero", crawler.Tool},
 		{"a headless browser's own brand is no such name", headless + " Edg/140.0", "HeadlessChrome", crawler.Tool},
 	})
 }

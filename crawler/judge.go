@@ -126,7 +126,9 @@ func (ev *evidence) isAddedByAProgram(c *claim) bool {
 }
 
 // isBrowserAtWork reports whether a program has added its own name to a browser's header.
-func (ev *evidence) isBrowserAtWork() bool { return ev.isBrowser() && ev.isAddedByAProgram(&ev.worker) }
+func (ev *evidence) isBrowserAtWork() bool {
+	return ev.worker.exists() && ev.isBrowser() && (ev.isAddedByAProgram(&ev.worker) || holdsAny(ev.worker.text, sureWorkWords))
+}
 
 // isBrowser reports whether the header is a browser's, if no earlier rule applies.
 func (ev *evidence) isBrowser() bool {

@@ -81,6 +81,8 @@ var browsers = []sample{
 	{"Internet Explorer beside download managers", explorer + "FDM; QQDownload 760; RealDownloader)"},
 	{"Firefox with an add-on for downloads", firefox + " FireDownload/2.0.1"},
 	{"a firm called CheckPoint", chrome + " CheckPoint/1.0"},
+	{"Red Hat's Firefox, though a monitor is called RED", "Mozilla/5.0 (X11; U; Linux i686) Gecko/2008091816 Red Hat/3.0.2 Firefox/3.0.2"},
+	{"inside a watch's app", iOSView + " FooWatch/3.1"},
 	{"a name that only ends in the letters of ping", chrome + " Shopping/1.0"},
 	{"inside a calendar app", android("K; wv") + " FooCalendar/3.1"},
 	{"inside a phone's app that hides its web view", android("K") + " BabyMonitor/3.1"},

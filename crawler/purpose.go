@@ -104,20 +104,28 @@ func (t *fetcherTerm) countsAt(header string, at int, sign declaration) bool {
 
 // workWords are those few fetcher's words that no browser's add-on has in its name.
 // The workEndings count only as a name's last word, which leaves out "CheckPoint".
+// The sureWorkWords count on a phone and in an app too, since no app is called so.
 var (
 	workWords = []string{
-		"monitor", "synthetic", "uptime", "healthcheck", "linkcheck", "checker", "validator", "watchdog",
+		"monitor", "uptime", "healthcheck", "heartbeat", "pagespeed", "checker", "validator", "verifier", "watchdog",
 		"scanner", "inspector", "analyzer", "classifier", "screenshot", "thumbnail", "preview", "headless",
 		"calendar", "caldav", "webcal", "downloader", "downloadmanager", "download-manager", "fetcher", "webhook",
 	}
-	workEndings = []string{"check", "probe", "prober", "ping", "pinger", "scan", "rss", "feed", "ical"}
+	workEndings = []string{
+		"check", "probe", "prober", "ping", "pinger", "scan", "audit", "lint", "tester", "status", "health", "watch", "watcher",
+		"alert", "alerts", "links", "exporter", "rss", "feed", "ical",
+	}
+	sureWorkWords = []string{"synthetic", "linkcheck", "link-check", "pingdom"}
 )
 
 // namesWork reports whether a name shows that a program is driving the browser.
 func namesWork(name string) bool {
 	isEnding := func(word string) bool { return len(name) >= len(word) && isWordAt(name, len(name)-len(word), word) }
-	return slices.ContainsFunc(workEndings, isEnding) ||
-		slices.ContainsFunc(workWords, func(word string) bool { return indexFold(name, word) >= 0 })
+	return slices.ContainsFunc(workEndings, isEnding) || holdsAny(name, workWords) || holdsAny(name, sureWorkWords)
+}
+
+func holdsAny(name string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return indexFold(name, word) >= 0 })
 }
 
 // isGoogleName reports whether a name has the form that Google gives its fetchers.

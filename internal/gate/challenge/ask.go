@@ -38,7 +38,7 @@ var (
 
 	scriptHeaders = []string{"Range", "Turbo-Frame", "Hx-Request"}
 	partTypes     = []string{
-		"image/", "text/css", "audio/", "video/", "application/ogg", "text/calendar",
+		"image/", "text/css", "audio/", "video/", "application/ogg", "text/calendar", "text/x-vcalendar", "application/calendar+",
 		"application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json",
 	}
 )

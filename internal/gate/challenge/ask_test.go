@@ -89,6 +89,7 @@ func TestWhoIsAsked(t *testing.T) {
 		{name: "htmx", header: header("Accept", "text/html", "HX-Request", "true")},
 		{name: "a download manager", header: header("Accept", "text/html", "Range", "bytes=0-", "User-Agent", chrome)},
 		{name: "a calendar", header: header("Accept", "text/calendar", "User-Agent", chrome)},
+		{name: "a calendar in JSON", header: header("Accept", "application/calendar+json", "User-Agent", chrome)},
 		{name: "a feed", header: header("Accept", "application/atom+xml, */*", "User-Agent", chrome)},
 		{name: "a generated archive", uri: "/snapshot/a.tar.GZ", header: header("User-Agent", chrome), asked: always},
 		{name: "a view of TypeScript", uri: "/blame/a.ts", header: header("User-Agent", chrome), asked: always},
