@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -20,9 +19,6 @@ type chromium struct {
 	reader            *bufio.Reader
 	calls             int
 }
-
-// fields is a JSON object.
-type fields map[string]any
 
 func startChromium(t *testing.T) *chromium {
 	path, home := program(t, "chromium", "chromium"), t.TempDir()
@@ -93,102 +89,55 @@ func (b *chromium) call(session, method string, params fields) (devToolsResult, 
 	}
 }
 
-// A tab has cookies of its own.
-type tab struct {
-	t       *testing.T
-	browser *chromium
-	session string
+// A chromiumTab is a driver that also takes any call of the DevTools protocol.
+type chromiumTab struct {
+	t                       *testing.T
+	browser                 *chromium
+	profile, agent, session string
 }
 
-// newTab opens a tab that sends the given User-Agent, or Chromium's own for "".
+// newTab opens a tab with cookies of its own. It sends the given User-Agent, or Chromium's own for "".
 func (b *chromium) newTab(t *testing.T, agent string) tab {
 	t.Helper()
-	root := tab{t: t, browser: b}
-	profile := root.do("Target.createBrowserContext", fields{}).BrowserContextID
-	t.Cleanup(func() { root.do("Target.disposeBrowserContext", fields{"browserContextId": profile}) })
-	target := root.do("Target.createTarget", fields{"url": "about:blank", "browserContextId": profile}).TargetID
-	p := tab{t, b, root.do("Target.attachToTarget", fields{"targetId": target, "flatten": true}).SessionID}
-	p.do("Emulation.setUserAgentOverride", fields{"userAgent": agent})
-	return p
+	root, downloads := chromiumTab{t: t, browser: b, agent: agent}, t.TempDir()
+	root.profile = root.do("Target.createBrowserContext", fields{}).BrowserContextID
+	t.Cleanup(func() { root.do("Target.disposeBrowserContext", fields{"browserContextId": root.profile}) })
+	root.do("Browser.setDownloadBehavior", fields{"behavior": "allow", "browserContextId": root.profile, "downloadPath": downloads})
+	return tab{root.sibling(), t, downloads}
 }
 
-func (p tab) do(method string, params fields) devToolsResult {
-	p.t.Helper()
-	result, err := p.browser.call(p.session, method, params)
-	expect.NoError(p.t, err)
+func (c chromiumTab) sibling() driver {
+	c.session = ""
+	target := c.do("Target.createTarget", fields{"url": "about:blank", "browserContextId": c.profile}).TargetID
+	c.session = c.do("Target.attachToTarget", fields{"targetId": target, "flatten": true}).SessionID
+	c.do("Emulation.setUserAgentOverride", fields{"userAgent": c.agent})
+	return c
+}
+
+func (c chromiumTab) do(method string, params fields) devToolsResult {
+	c.t.Helper()
+	result, err := c.browser.call(c.session, method, params)
+	expect.NoError(c.t, err)
 	return result
 }
 
-// eval returns a script's last value, which is a string, or else what it threw. It works with JavaScript off too.
-func (p tab) eval(script string) string {
+// do makes a call that only Chromium takes.
+func (p tab) do(method string, params fields) {
 	p.t.Helper()
-	result := p.do("Runtime.evaluate", fields{"expression": script, "replMode": true, "userGesture": true}).Result
-	return result.Value + result.Description
+	p.driver.(chromiumTab).do(method, params)
 }
 
-// navigate does something that leads to a new page, and waits until that has loaded.
-func (p tab) navigate(act func()) tab {
-	p.t.Helper()
-	mark := fmt.Sprintf("'%d'", p.browser.calls)
-	p.eval("document.mark = " + mark)
-	act()
-	p.await("document.mark != " + mark + " && document.readyState == 'complete'")
-	return p
+// evaluate works with JavaScript off too.
+func (c chromiumTab) evaluate(script string) (string, error) {
+	answer, err := c.browser.call(c.session, "Runtime.evaluate", fields{"expression": script, "awaitPromise": true, "userGesture": true})
+	return answer.Result.Value + answer.Result.Description, err
 }
 
-func (p tab) await(condition string) {
-	p.t.Helper()
-	expect.Eventually(p.t, condition, func() bool {
-		// A call fails while one page gives way to the next.
-		result, _ := p.browser.call(p.session, "Runtime.evaluate", fields{"expression": "String(" + condition + ")"})
-		return result.Result.Value == "true"
-	})
-}
+func (c chromiumTab) enter(url string) { c.do("Page.navigate", fields{"url": url}) }
+func (c chromiumTab) reload()          { c.do("Page.reload", fields{}) }
 
-// open goes to a URL as if it were typed.
-func (p tab) open(url string) tab {
-	p.t.Helper()
-	return p.navigate(func() { p.do("Page.navigate", fields{"url": url}) })
-}
-
-// run runs a script that leads to a new page.
-func (p tab) run(script string) tab {
-	p.t.Helper()
-	return p.navigate(func() { p.eval(script) })
-}
-
-func (p tab) click(selector string) tab {
-	p.t.Helper()
-	return p.run(fmt.Sprintf("document.querySelector(%q).click()", selector))
-}
-
-// press presses the challenge's button by keyboard alone.
-func (p tab) press() tab {
-	p.t.Helper()
-	return p.isAsked().navigate(func() {
-		p.do("Input.dispatchKeyEvent", fields{"type": "rawKeyDown", "key": "Tab", "windowsVirtualKeyCode": 9})
-		p.do("Input.dispatchKeyEvent", fields{"type": "keyDown", "key": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"})
-	})
-}
-
-func (p tab) isAsked() tab {
-	p.t.Helper()
-	return p.shows(challengeTitle)
-}
-
-// shows ends the test unless the page's text has every part.
-func (p tab) shows(parts ...string) tab {
-	p.t.Helper()
-	if text := p.eval("document.body.innerText") + "\n"; !containsAll(text, parts) {
-		p.t.Fatalf("want %q at %s, which shows: %s", parts, p.eval("location.href"), clip(strings.Join(strings.Fields(text), " ")))
-	}
-	return p
-}
-
-func (p tab) isAt(url string) tab {
-	p.t.Helper()
-	if got := p.eval("location.href"); got != url {
-		p.t.Errorf("the browser is at %s, want %s", got, url)
-	}
-	return p
+func (c chromiumTab) tabAndEnter() {
+	c.do("Page.bringToFront", fields{})
+	c.do("Input.dispatchKeyEvent", fields{"type": "rawKeyDown", "key": "Tab", "windowsVirtualKeyCode": 9})
+	c.do("Input.dispatchKeyEvent", fields{"type": "keyDown", "key": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"})
 }

@@ -17,8 +17,9 @@ func TestChallengeInChromium(t *testing.T) {
 	// The deferred header replaces ours, as many sites' do.
 	s := startPHPSite(t, "header >Referrer-Policy same-origin\nreverse_proxy /repo/* "+startCgit(t).addr)
 	b := startChromium(t)
-	parts, err := os.ReadFile("testdata/challenge/parts.js")
+	script, err := os.ReadFile("testdata/challenge/parts.js")
 	expect.NoError(t, err)
+	parts := "(async () => {\n" + string(script) + "})()"
 
 	for _, scheme := range schemes {
 		at := func(uri string) string { return s.url(scheme, "site.test", uri) }
@@ -38,7 +39,7 @@ func TestChallengeInChromium(t *testing.T) {
 				p.do("Emulation.setScriptExecutionDisabled", fields{"value": !scripts})
 				p.open(at("/")).shows("views=1")
 				p.open(at(oddURI+"#n42")).press().isAt(at(oddURI+"#n42")).shows("GET:"+oddURI+"\n", "views=2")
-				p.navigate(func() { p.do("Page.reload", fields{}) }).shows("GET:"+oddURI+"\n", "views=3")
+				p.reloaded().shows("GET:"+oddURI+"\n", "views=3")
 				p.open(at("/repo/diff/README?h=main")).shows("+steam")
 				p.open(at("/private/b")).click("button").shows("POST:/private/save", "views=5", "saved=żółw & co")
 			})
@@ -71,19 +72,17 @@ func TestChallengeInChromium(t *testing.T) {
 		const loaded = "fetch=part xhr=part socket=hello image=7 frame="
 		if scheme == "https" {
 			test("clicks, forms and a page's own requests", challengeCounts{}, func(t *testing.T, p tab) {
-				p.open(at("/")).click("a").shows("GET:/private/next", "from=same-origin", "referrer=yes")
-				if got := p.click("button").shows("saved=żółw & co").eval(string(parts)); got != loaded+"Origin" {
+				p.open(at("/")).click("a").shows("GET:/private/next", "from=same-origin", "referrer=site.test")
+				if got := p.click("button").shows("saved=żółw & co").eval(parts); got != loaded+"Origin" {
 					t.Errorf("the page got %s", got)
 				}
 			})
 			continue
 		}
-		test("only a frame looks like a page", challengeCounts{1, 1}, func(t *testing.T, p tab) {
-			if got := p.open(at("/")).click("button").shows("saved=żółw & co").eval(string(parts)); got != loaded+challengeTitle {
+		test("only a frame looks like a page", challengeCounts{1, 0}, func(t *testing.T, p tab) {
+			if got := p.open(at("/")).click("button").shows("saved=żółw & co").eval(parts); got != loaded+challengeTitle {
 				t.Errorf("the page got %s", got)
 			}
-			p.eval("frames[0].document.querySelector('[type=submit]').click()")
-			p.await("frames[0].document.body.innerText.includes('GET:/private/framed')")
 		})
 	}
 

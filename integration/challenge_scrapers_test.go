@@ -1,7 +1,9 @@
 package integration
 
 import (
+	"fmt"
 	"html"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -144,6 +146,46 @@ func TestProgramsNeverMeetTheChallenge(t *testing.T) {
 				t.Errorf("it reached %q, and ended with %v:\n%s", reached, err, out)
 			}
 			c.wantChallenges(t, challengeCounts{}, challengeCounts{})
+		})
+	}
+}
+
+// nodePackage finds a package in $NODE_PATH, as program finds a program.
+func nodePackage(t *testing.T, name string) string {
+	t.Helper()
+	for _, dir := range filepath.SplitList(os.Getenv("NODE_PATH")) {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name)
+		}
+	}
+	missing(t, name, "install it with npm, and name its node_modules folder in NODE_PATH")
+	return ""
+}
+
+// About 1 in 40 of the headers that got-scraping draws for HTTP/1.1 names a robot, which is not asked.
+// The draws are seeded, and other draws would break the bound in fewer than 1 run of 10,000.
+func TestGotScrapingGetsFewDisallowedPages(t *testing.T) {
+	t.Parallel()
+	node, library := program(t, "node", "nodejs"), nodePackage(t, "got-scraping")
+	script, err := filepath.Abs("testdata/challenge/got.mjs")
+	expect.NoError(t, err)
+	s := startPHPSite(t, "")
+	for _, scheme := range schemes {
+		t.Run(scheme, func(t *testing.T) {
+			const pages, most = 100, 10
+			args := []string{script, library, s.url(scheme, "localhost", "/")}
+			for i := range pages {
+				args = append(args, s.url(scheme, "localhost", fmt.Sprint("/private/", i)))
+			}
+			before := s.challengeCounts()
+			out, err := runClient(t, t.TempDir(), node, args...)
+			allowed, disallowed, _ := strings.Cut(out, "\n")
+			taken := strings.Count(disallowed, "200\n")
+			if err != nil || allowed != "200" || taken > most {
+				t.Fatalf("it took %d pages, and ended with %v:\n%s", taken, err, out)
+			}
+			t.Logf("it took %d of %d", taken, pages)
+			s.wantChallenges(t, before, challengeCounts{asked: pages - taken})
 		})
 	}
 }

@@ -201,6 +201,23 @@ func TestAPassOutlivesReloadsAndServers(t *testing.T) {
 	v.at(front(t, ownRules, o).endpoint).open("/private/").equals(page)
 }
 
+// The binary of commit 568878c made this key, and then these cookies with "remember 876000h".
+func TestAPassAndAKeyOutliveAnUpgrade(t *testing.T) {
+	t.Parallel()
+	const (
+		key  = `{"version":1,"secret":"4KLPKYSA5SNTLERT56N476Y4SZSCAPY6FZEAZIYCBZQY62ONEQZZ"}`
+		pass = "MTc5ODUyMDI3MnxjMmwwWlM1MFpYTjBJRFE1TlRJeE1qQXlOekkzTURZPXx64UXJDUwIvaLC-nf5amTRGSJ3un0M1BW5njnK4YwuaA=="
+	)
+	dir := folder(t, map[string]string{"caddy/robots/challenge/key.json": key})
+	v := setup{dir: dir}.start(t, proxySite(inlineRules+"\nchallenge", newOrigin(t, noPrivate))).awaitKey().visitor("Host", "site.test")
+	v.jar = map[string]string{"caddy-robots-pass": pass, "caddy-robots-pressed": "58YK:1798520272.", "caddy-robots-probe": "-out."}
+	v.open("/private/a").equals(page)
+	// The older cookies that stay behind do not spoil the next press.
+	delete(v.jar, "caddy-robots-pass")
+	v.press("/private/a").is(303)
+	v.open("/private/a").equals(page)
+}
+
 func TestTheSiteServesWhenStorageFailsTheChallenge(t *testing.T) {
 	t.Parallel()
 	dir := folder(t, map[string]string{"caddy/robots": "a file where the folder belongs"})

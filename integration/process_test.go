@@ -121,11 +121,17 @@ func program(t *testing.T, pattern, debianPackage string) string {
 			return found[0]
 		}
 	}
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s is missing: apt-get install %s", pattern, debianPackage)
-	}
-	t.Skipf("%s is missing: apt-get install %s", pattern, debianPackage)
+	missing(t, pattern, "apt-get install "+debianPackage)
 	return ""
+}
+
+// missing skips the test for want of a program, or in CI fails it.
+func missing(t *testing.T, name, remedy string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is missing: %s", name, remedy)
+	}
+	t.Skipf("%s is missing: %s", name, remedy)
 }
 
 var portsTried atomic.Int64

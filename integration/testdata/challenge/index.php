@@ -15,8 +15,19 @@ case '/private/part':
 case '/private/moved':
 	header('Location: /new', true, 307);
 	exit;
+case '/private/export':
+	header('Content-Type: text/plain');
+	exit('exported');
+case '/cookies':
+	exit($_SERVER['HTTP_COOKIE'] ?? '');
 case '/login':
-	setcookie('strict', '1', ['samesite' => 'Strict']);
+	setcookie('strict', '1', ['samesite' => 'Strict', 'path' => '/']);
+	break;
+default:
+	// Like most sites, it starts a session for whoever seems to have none.
+	if (!isset($_COOKIE['strict'])) {
+		setcookie('strict', 'guest', ['samesite' => 'Strict', 'path' => '/']);
+	}
 }
 session_start();
 $_SESSION['token'] ??= bin2hex(random_bytes(8));
@@ -25,7 +36,7 @@ $seen = [
 	$_SERVER['REQUEST_METHOD'] . ':' . $_SERVER['REQUEST_URI'],
 	'views=' . $_SESSION['views'],
 	'from=' . ($_SERVER['HTTP_SEC_FETCH_SITE'] ?? 'unsaid'),
-	'referrer=' . (isset($_SERVER['HTTP_REFERER']) ? 'yes' : 'no'),
+	'referrer=' . (parse_url($_SERVER['HTTP_REFERER'] ?? '', PHP_URL_HOST) ?? 'no'),
 	'strict=' . ($_COOKIE['strict'] ?? 'no'),
 ];
 if (($_POST['token'] ?? '') === $_SESSION['token']) {

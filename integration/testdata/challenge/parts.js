@@ -1,4 +1,4 @@
-// Loads disallowed URLs in each way that a page can, and reports what came.
+// The body of an async function that loads disallowed URLs in each way that a page can, and reports what came.
 const event = (target, name) => new Promise((resolve, reject) => {
 	target.addEventListener(name, resolve);
 	target.addEventListener("error", () => reject(new Error(`${target} failed`)));
@@ -16,7 +16,7 @@ await event(xhr, "load");
 const socket = new WebSocket(location.origin.replace("http", "ws") + "/private/socket");
 const message = await event(socket, "message");
 const frame = await embed("iframe", "/private/framed");
-[
+return [
 	"fetch=" + await (await fetch("/private/part")).text(),
 	"xhr=" + xhr.responseText,
 	"socket=" + message.data,
