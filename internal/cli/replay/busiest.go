@@ -76,6 +76,7 @@ type knownURL struct {
 	hash       uint64
 	uri        string // its start
 	family     string
+	familyHash uint64
 	disallower *matcher.Rule // of the * group; nil if that allows the URL
 }
 

@@ -28,9 +28,10 @@ const (
 	maxExact        = 500
 )
 
-type familyTable struct{ topTable[string, familyDetail] }
+type familyTable struct{ topTable[uint64, familyDetail] }
 
 type familyDetail struct {
+	name            string
 	urls, addresses distinct
 	disallowed      int64
 }
@@ -47,7 +48,15 @@ func (d *distinct) add(hash uint64) {
 		d.sketch.InsertHash(hash)
 		return
 	}
-	if i, known := slices.BinarySearch(d.few, hash); !known {
+	// Hashes are evenly spread, so this starts within a few places of the right one.
+	i := int(hash >> 32 * uint64(len(d.few)) >> 32)
+	for i > 0 && d.few[i-1] >= hash {
+		i--
+	}
+	for i < len(d.few) && d.few[i] < hash {
+		i++
+	}
+	if i == len(d.few) || d.few[i] != hash {
 		d.few = slices.Insert(d.few, i, hash)
 	}
 	if len(d.few) > maxExact {
@@ -67,7 +76,10 @@ func (d *distinct) count() int64 {
 }
 
 func (t *familyTable) record(addr netip.Addr, url *knownURL, cost Cost) {
-	family, _ := t.add(url.family, cost)
+	family, isNew := t.add(url.familyHash, cost)
+	if isNew {
+		family.name = url.family
+	}
 	family.urls.add(url.hash)
 	if addr.IsValid() {
 		family.addresses.add(senderOf(addr).hash())
@@ -81,7 +93,7 @@ func (t *familyTable) summary() []Family {
 	list := []Family{}
 	for _, e := range t.costliest() {
 		list = append(list, Family{
-			Family: pathExcerpt(e.key), Cost: e.Cost, Approximate: e.slack > 0,
+			Family: pathExcerpt(e.detail.name), Cost: e.Cost, Approximate: e.slack > 0,
 			URLs: min(e.detail.urls.count(), e.Requests), Addresses: min(e.detail.addresses.count(), e.Requests),
 			Disallowed: 2*e.detail.disallowed > e.Requests, DisallowedRequests: e.detail.disallowed,
 		})

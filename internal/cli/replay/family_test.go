@@ -77,3 +77,13 @@ func TestNamesThatAreSeenOnceMakeOneRowAndASwarm(t *testing.T) {
 		t.Errorf("got the swarms %+v", s.Swarms)
 	}
 }
+
+func TestALargeFamilysCountsAreClose(t *testing.T) {
+	var log strings.Builder
+	for i := range 6000 {
+		log.WriteString(from(nthAddress(i%500), get(firefox, fmt.Sprint("/item/", i%3000))))
+	}
+	if got := run(t, log.String()).Families[0]; got.Addresses != 500 || got.URLs < 2850 || got.URLs > 3150 {
+		t.Errorf("got %+v, want 500 addresses and about 3,000 URLs", got)
+	}
+}

@@ -84,7 +84,7 @@ func New(site *gate.Snapshot, opts Options) *Replay {
 		unbound:    newUnboundTable(),
 		addresses:  newAddressTable(),
 		urls:       urlTable{newTopTable[uint64, *knownURL](topSize)},
-		families:   familyTable{newTopTable[string, familyDetail](maxFamilies)},
+		families:   familyTable{newTopTable[uint64, familyDetail](maxFamilies)},
 		sample:     newSample(),
 		challenges: challengeTable{leaks: map[leakKey]*Leak{}},
 		timeline:   newTimeline(),
@@ -159,7 +159,8 @@ func (r *Replay) recordURL(facts gate.Facts, cost Cost) (*knownURL, bool) {
 	hash := xxhash.Sum64String(facts.URI)
 	url, isNew := r.urls.add(hash, cost)
 	if isNew {
-		*url = &knownURL{hash: hash, uri: snippet(facts.URI), family: familyOf(facts.URI)}
+		family := familyOf(facts.URI)
+		*url = &knownURL{hash: hash, uri: snippet(facts.URI), family: family, familyHash: xxhash.Sum64String(family)}
 		if star, ok := r.site.StarVerdict(facts); ok && !star.Allowed {
 			(*url).disallower = new(star.Rule)
 		}
