@@ -40,13 +40,12 @@ func opening(agent, target string, cookies ...*http.Cookie) *http.Request {
 	return r
 }
 
-func (s *testSite) wantOpening(cause policy.Cause, agent, target string, cookies ...*http.Cookie) *trip {
+func (s *testSite) wantOpening(cause policy.Cause, agent, target string, cookies ...*http.Cookie) {
 	s.w.t.Helper()
 	got := s.do(opening(agent, target, cookies...))
 	if got.Cause != cause {
 		s.w.t.Errorf("%s on %s: the cause is %s, want %s", agent, target, got.Cause, cause)
 	}
-	return got
 }
 
 func (t *trip) cookies() []*http.Cookie { return (&http.Response{Header: t.Header()}).Cookies() }
