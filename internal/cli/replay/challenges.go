@@ -95,7 +95,7 @@ func leakOf(c *identity, req *accesslog.Request) leakKey {
 	case !c.isBrowser():
 		return leakKey{"apps, and clients with no name", bounded}
 	case req.Referer == accesslog.RefererSent:
-		return leakKey{"browsers with a Referer", "Clicks inside the site are asked only with: challenge { strict }"}
+		return leakKey{"browsers with a Referer", `Add "strict" to challenge, which then asks clicks inside the site too. Only capacity limits forged requests for images.`}
 	}
 	return leakKey{"browsers that seemed not to open a page", bounded}
 }

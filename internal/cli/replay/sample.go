@@ -32,6 +32,7 @@ type hit struct {
 
 // A visitor is what one address has done, before and after the hits that point to it.
 type visitor struct {
+	lastURL  uint64 // its hash
 	requests int32
 	styled   bool // it loaded a style, a script or an image
 	clicked  bool // it followed a link, or pressed the button
@@ -75,8 +76,10 @@ func (s *sample) record(req *accesslog.Request, h hit) {
 		// No page asked for this file, and in /blame/main.js the file is only the page's subject.
 		isAsset = isAsset && (v.requests > 0 || req.Referer != accesslog.RefererAbsent || !h.isView())
 		v.styled = v.styled || isAsset
-		// Anybody can claim a Referer, so it shows a click only after an earlier request.
-		v.clicked = v.clicked || v.requests > 0 && req.Referer == accesslog.RefererSent || hadPass(req.Handled) || isSharedLink(query)
+		// Anybody can claim a Referer, so it shows a click only after a request for another URL.
+		// The same URL twice is a retry, or one request that two servers have written to one log.
+		followed := v.requests > 0 && v.lastURL != h.hash && req.Referer == accesslog.RefererSent
+		v.lastURL, v.clicked = h.hash, v.clicked || followed || hadPass(req.Handled) || isSharedLink(query)
 		v.requests = min(v.requests+1, math.MaxInt32-1)
 		h.visitor = v
 	}

@@ -153,6 +153,12 @@ func (v *survey) accuse() {
 			}
 			seen, since := v.observe(lone, group)
 			isSwarm := v.isSwarm(seen, lone, group)
+			// Those who forge a Referer must not hide others with the same headers who send none.
+			if plain := lone.where(func(h *hit) bool { return !h.hasReferer() }); !isSwarm && seen[fewHeaders] && len(plain) >= minHits {
+				if again, from := v.observe(plain, group); again[fewHeaders] && v.isSwarm(again, plain, group) {
+					isSwarm, lone, seen, since = true, plain, again, from
+				}
+			}
 			for _, h := range lone {
 				if isSwarm && h.unix >= since {
 					v.signs[h] = &seen

@@ -261,3 +261,16 @@ func TestTextFromALogStaysTextInTheBlock(t *testing.T) {
 		}
 	}
 }
+
+func TestForgedReferersDoNotHideASwarm(t *testing.T) {
+	plain := swarm(2000, diffs, chromes(1), 0)
+	forging := plain.with(func(c *crowd) { c.referers = []string{"https://site.example/"} })
+	log := generate(traffic{}, 1, plain, forging)
+	once := run(t, log.String())
+	log.lines = append(log.lines, slices.DeleteFunc(slices.Clone(log.lines), func(l logLine) bool { return l.referer == "-" })...)
+	for name, s := range map[string]replay.Summary{"written once": once, "the forgers written twice": run(t, log.String())} {
+		if len(s.Swarms) != 1 || strings.Join(suggested(s.Config, "disallow"), " ") != "/view.php?*&diff=" {
+			t.Errorf("%s: got %+v", name, s.Swarms)
+		}
+	}
+}

@@ -66,7 +66,7 @@ func swarmAdvice(s *replay.Summary) string {
 		return "Nothing more: Caddy kept nearly all of the latest of these requests from the origin."
 	}
 	const (
-		paste = "Paste this block into the site in your Caddyfile, or add its lines to the robots block that is there. "
+		paste = "Add any of these lines that your site's robots block lacks. Paste the whole block only if there is none, since a second one is ignored. "
 		open  = "is on URLs that may be the site's main content, so those stay open. With capacity, browsers are asked to press a button there only while the origin is full."
 	)
 	loose := slices.DeleteFunc(slices.Clone(s.Swarms), func(w replay.Swarm) bool { return w.Held })
