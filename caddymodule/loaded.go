@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/gate"
 )
 
 // Clients can cause most messages, so each is logged only so often a minute.
@@ -33,8 +35,9 @@ type loadedConfig struct {
 	named map[string]int // how many handlers have got each name
 
 	loggers      sync.Once
-	log, pageLog *zap.Logger // each sampler holds 0.4 MB
-	servers      sync.Map    // from *caddyhttp.Server to *serverTraits
+	log, pageLog *zap.Logger    // each sampler holds 0.4 MB
+	mistakes     []gate.Mistake // found when logging starts
+	servers      sync.Map       // from *caddyhttp.Server to *serverTraits
 }
 
 // loadedConfigs holds each configuration until it stops. Caddy gives a
@@ -73,13 +76,15 @@ func (c *loadedConfig) startLogging(ctx caddy.Context) {
 	c.loggers.Do(func() {
 		c.log, c.pageLog = sampled(ctx.Logger(), maxLogs), sampled(ctx.Logger(), maxPageLogs)
 		for _, found := range c.handlers {
+			warn := func(message string) {
+				c.log.Warn(message, zap.Strings("site", found.names()))
+				c.mistakes = append(c.mistakes, gate.Mistake{Site: strings.Join(found.names(), ", "), Message: message})
+			}
 			if found.shadowed {
-				c.log.Warn("a second robots block on one site is ignored, because the first one decides every request; merge the two",
-					zap.Strings("site", found.names()))
+				warn("a second robots block on one site is ignored, because the first one decides every request; merge the two")
 			}
 			if found.missesPOST && found.handler.Challenge != nil {
-				c.log.Warn("a method matcher keeps the challenge's button from working, which locks people out; let POST reach this robots handler",
-					zap.Strings("site", found.names()))
+				warn("a method matcher keeps the challenge's button from working, which locks people out; let POST reach this robots handler")
 			}
 		}
 	})

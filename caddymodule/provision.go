@@ -53,6 +53,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	opts := edge.Options{UseErrorHandler: h.UseErrorHandler, PageLog: s.config.pageLog}
 	opts.Options = gate.Options{
 		Policy: p, Local: h.local(), Refresh: time.Duration(h.Refresh), Loaded: s.config.at, CacheSize: h.CacheSize, Log: s.config.log,
+		Mistakes: s.config.mistakes,
 	}
 	if h.Verify != nil {
 		opts.Resolver, opts.Direct = h.Verify.Resolver, h.Verify.Direct

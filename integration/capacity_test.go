@@ -243,7 +243,7 @@ func TestOperatorsSeeABusySpell(t *testing.T) {
 	c.wantMetric(`caddy_robots_busy{site="`+c.addr+`",urls="disallowed"}`, 0)
 	c.wantLog(1, "busy spell starts", `"urls":"allowed"`, c.addr)
 	c.wantLog(1, "challenged a client", `"cause":"busy"`)
-	if out, code := status(); code != 1 || !containsAll(out, []string{"Busy spells", "on allowed URLs", "(2 so far)"}) {
+	if out, code := status(); code != 1 || !containsAll(out, []string{"busy spell", "on allowed URLs", "(2 so far)"}) {
 		t.Errorf("in a spell, status ends with %d:\n%s", code, out)
 	}
 

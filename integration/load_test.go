@@ -58,6 +58,9 @@ func TestASecondBlockOnOneSiteIsWarnedOf(t *testing.T) {
 	c.wantLog(1, "second robots block", "twice.test")
 	c.wantLog(1, "second robots block", "nested.test")
 	c.wantLog(0, "second robots block", "apart.test")
+	if out, code := run(t, c.dir, "robots", "status", "--address", c.admin.addr); code != 1 || !containsAll(out, []string{"twice.test", "second robots block"}) {
+		t.Errorf("status ends with %d:\n%s", code, out)
+	}
 }
 
 func TestAChallengeThatCannotBePressedIsWarnedOf(t *testing.T) {

@@ -73,7 +73,7 @@ func (a *app) status(cmd *cobra.Command, address string) error {
 		})
 	}
 	troubled := slices.ContainsFunc(r.Hosts, func(h gate.HostStatus) bool { return len(problemsOf(h)) > 0 })
-	return a.report(cmd, r, troubled || len(r.listProblems().rows)+len(r.busySpells().rows) > 0)
+	return a.report(cmd, r, troubled || len(r.listProblems().rows)+len(r.siteProblems().rows) > 0)
 }
 
 func siteOf(h gate.HostStatus) string {
@@ -161,18 +161,18 @@ func (r statusResult) writeText(t *table) {
 		}
 	}
 	t.row(fmt.Sprintf("Handlers: %d enforcing, %d only observing.", r.Enforcing, r.Observing))
-	spells := r.busySpells()
+	sites := r.siteProblems()
 	switch count := english.Plural(len(r.Hosts), "host", ""); {
 	case len(r.Hosts) == 0:
 		t.row("No host is listed. A host appears once a robot has visited it.")
-	case troubled == 0 && len(spells.rows) > 0:
-		t.row(count + ". A site is busy.")
+	case troubled == 0 && len(sites.rows) > 0:
+		t.row(count + ".")
 	case troubled == 0:
 		t.row(count + ", none with problems.")
 	default:
 		t.row(fmt.Sprintf("%s, %d with problems.", count, troubled))
 	}
-	for _, s := range []section{spells, problems, r.listProblems(), hosts, r.places(), r.refusals(), challenges, periods} {
+	for _, s := range []section{sites, problems, r.listProblems(), hosts, r.places(), r.refusals(), challenges, periods} {
 		s.write(t)
 	}
 }
@@ -187,11 +187,14 @@ func (r statusResult) listProblems() section {
 	return s
 }
 
-func (r statusResult) busySpells() section {
-	s := section{"Busy spells", []string{"SITE", "PROBLEM"}, nil, maxStatusHosts}
+func (r statusResult) siteProblems() section {
+	s := section{"Sites with problems", []string{"SITE", "PROBLEM"}, nil, maxStatusHosts}
+	for _, m := range r.Mistakes {
+		s.rows = append(s.rows, []string{m.Site, m.Message})
+	}
 	for _, c := range r.Capacity {
 		for _, spell := range c.Busy {
-			s.rows = append(s.rows, []string{c.Site, fmt.Sprintf("busy for %s on %s URLs, so browsers with no pass are asked (%s so far)",
+			s.rows = append(s.rows, []string{c.Site, fmt.Sprintf("a busy spell has lasted %s on %s URLs, so browsers with no pass are asked (%s so far)",
 				shortDuration(r.now.Sub(spell.Began)), spell.URLs, humanize.Comma(spell.Asked))})
 		}
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	Loaded    time.Time     // when the configuration was loaded
 	CacheSize uint64        // the bytes that the site wants the Engine to hold; 0 asks for nothing
 
+	Mistakes []Mistake // of the whole configuration, for the status
+
 	Resolver string // the DNS server for verify
 	Direct   bool   // no proxy stands in front, whatever a request's headers say
 	Secret   string // signs the challenge's passes; by default a key in Storage does

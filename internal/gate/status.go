@@ -21,9 +21,17 @@ type Status struct {
 	Hosts []HostStatus         `json:"hosts"`
 	Lists []publish.ListStatus `json:"lists,omitempty"`
 
+	Mistakes []Mistake `json:"mistakes,omitempty"`
+
 	// How many handlers are in each mode.
 	Enforcing int `json:"enforcing"`
 	Observing int `json:"observing"`
+}
+
+// A Mistake is a handler that stands where it cannot do its work.
+type Mistake struct {
+	Site    string `json:"site"`
+	Message string `json:"message"`
 }
 
 // A HostStatus is one host's rules from one source.
@@ -119,6 +127,9 @@ func (e *Engine) Status() Status {
 		tallies[at][key] = t
 	}
 	st := Status{Hosts: []HostStatus{}}
+	if s := e.newest.Load(); s != nil {
+		st.Mistakes = s.opts.Mistakes
+	}
 	for _, s := range e.Sites() {
 		if s.policy.Observe {
 			st.Observing++
