@@ -103,13 +103,6 @@ func (s *stack) ask(method, agent, target, body string, headers ...string) reply
 	return s.send(method, agent, target, body, append(headers, "Host", "example.com")...)
 }
 
-func contentOf(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	expect.NoError(t, err)
-	return strings.ReplaceAll(string(data), "\r\n", "\n")
-}
-
 // uncommented turns on options that the package's Caddyfile shows in its comments.
 func uncommented(t *testing.T, caddyfile string, options ...string) string {
 	t.Helper()

@@ -151,6 +151,13 @@ func writeFile(t *testing.T, path, content string) {
 	expect.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 }
 
+func contentOf(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	expect.NoError(t, err)
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
 // folder returns a new folder that holds the given files.
 func folder(t *testing.T, files map[string]string) string {
 	t.Helper()
