@@ -29,7 +29,7 @@ func clientFeatures(p *policy.Policy, c crawler.Client) []feature {
 	if p.Challenges(&policy.Decision{Client: c}) {
 		list = append(list, feature{"challenge", challengeEffect(p.Challenge)})
 	}
-	if p.Capacity > 0 && (p.Challenge != nil || c.Kind() != crawler.Person) {
+	if p.TakesPlaces(c) {
 		list = append(list, feature{"capacity", "the answers are for a quiet site; while the origin is full, a request waits its turn and may be turned away"})
 	}
 	if !p.CanBind(c) {

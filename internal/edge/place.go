@@ -1,11 +1,9 @@
 package edge
 
 import (
-	"net/http"
 	"strconv"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/capacity"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
@@ -21,15 +19,14 @@ const (
 
 // needsPlace reports whether a request that is bound for the origin falls under "capacity".
 func (x *exchange) needsPlace() bool {
-	d, method := &x.decision, x.facts.Method
+	d := &x.decision
 	switch {
 	case x.queue == nil || d.Standing.Open || d.Standing.Exempt:
 		return false
-	case method != http.MethodGet && method != http.MethodHead:
+	case !x.facts.IsRead():
 		return d.Cause == policy.Pressed // a saved edit is never held up
 	}
-	// Only the challenge gives a person a way out of a swarm's line.
-	return d.Client.Kind() != crawler.Person || x.policy.Challenge != nil || x.policy.Observe
+	return x.policy.TakesPlaces(d.Client) || x.policy.Observe // which counts everyone
 }
 
 // takePlace waits for a place. If there is none, it returns nil and changes the decision.

@@ -35,8 +35,7 @@ func (d *Decision) IsPlain() bool {
 
 // isUnasked reports whether a request gets a disallowed URL with no pass, and with no leave from the owner.
 func (d *Decision) isUnasked() bool {
-	hasOwnGroup := d.Cause == policy.Permitted && d.Group.Name() != "" && d.Group.Name() != "*"
-	return d.Standing.Disallowed() && !d.Standing.Exempt && !hasOwnGroup && !d.Proof.HasPass()
+	return d.Standing.Disallowed() && !d.Standing.Exempt && !d.HasOwnLeave() && !d.Proof.HasPass()
 }
 
 // Verification returns what verify found, or "" if it did not check.

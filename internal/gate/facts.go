@@ -47,7 +47,8 @@ type Peer struct {
 	Strict  bool // the server takes no client's word for its address
 }
 
-func (f *Facts) isRead() bool { return f.Method == http.MethodGet || f.Method == http.MethodHead }
+// IsRead reports whether the request is a GET or a HEAD.
+func (f *Facts) IsRead() bool { return f.Method == http.MethodGet || f.Method == http.MethodHead }
 
 func (f *Facts) identify(p *policy.Policy) crawler.Client {
 	if f.Client != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // AsksForRobotsTxt reports whether a request reads the host's robots.txt.
-func (s *Site) AsksForRobotsTxt(f *Facts) bool { return s.policy.IsRobotsTxt(f.URI) && f.isRead() }
+func (s *Site) AsksForRobotsTxt(f *Facts) bool { return s.policy.IsRobotsTxt(f.URI) && f.IsRead() }
 
 // Publishes reports whether the site answers for /robots.txt itself.
 func (s *Site) Publishes() bool { return !s.policy.Observe && (s.local != nil || s.editor != nil) }

@@ -33,9 +33,14 @@ type Standing struct {
 	Exempt  bool            // exempt covers the request
 }
 
+// TakesPlaces reports whether "capacity" limits a client. Only the challenge gives a person a way out of a swarm's line.
+func (p *Policy) TakesPlaces(c crawler.Client) bool {
+	return p.Capacity > 0 && (p.Challenge != nil || c.Kind() != crawler.Person)
+}
+
 // NeedsStanding reports whether "challenge" or "capacity" has a say on a request.
 func (p *Policy) NeedsStanding(d *Decision) bool {
-	return d.Action() == Allow && (p.Challenge != nil || p.Capacity > 0 && (d.Client.Kind() != crawler.Person || p.Observe))
+	return d.Action() == Allow && (p.Challenge != nil || p.TakesPlaces(d.Client) || p.Capacity > 0 && p.Observe)
 }
 
 // Disallowed reports whether the * group disallows the URL in some spelling.

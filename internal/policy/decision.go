@@ -90,6 +90,11 @@ func (d *Decision) Action() Action {
 	return Allow
 }
 
+// HasOwnLeave reports whether a group that names the client allows it the URL, whatever the * group says.
+func (d *Decision) HasOwnLeave() bool {
+	return d.Cause == Permitted && d.Group.Name() != "" && d.Group.Name() != "*"
+}
+
 // Throttle records that the client is early by the given time, if by any.
 func (d *Decision) Throttle(early time.Duration) {
 	if early > 0 {

@@ -171,10 +171,7 @@ func (r *Replay) recordURL(facts gate.Facts, cost Cost) (*knownURL, bool) {
 // hasLeave reports whether the owner lets a client have a URL that the * group disallows,
 // by a group of its own or by exempt. Caddy's log does not say so.
 func (r *Replay) hasLeave(d *policy.Decision, req *accesslog.Request) bool {
-	if group := d.Group.Name(); d.Cause == policy.Permitted && group != "" && group != "*" {
-		return true
-	}
-	return r.policy.Standing(policy.Request{Client: d.Client, URI: req.URI, Addr: req.Addr}, r.rules).Exempt
+	return d.HasOwnLeave() || r.policy.Standing(policy.Request{Client: d.Client, URI: req.URI, Addr: req.Addr}, r.rules).Exempt
 }
 
 func isRobot(k crawler.Kind) bool { return k == crawler.Crawler || k == crawler.Fetcher }
