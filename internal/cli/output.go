@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -15,6 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 // A result is what a command found. Its fields are the command's JSON.
@@ -70,7 +72,7 @@ type table struct{ w *tabwriter.Writer }
 func (t *table) row(cells ...string) {
 	shown := make([]string, len(cells))
 	for i, cell := range cells {
-		shown[i] = printable(cell)
+		shown[i] = printable.Text(cell)
 	}
 	fmt.Fprintln(t.w, strings.TrimRight(strings.Join(shown, "\t"), "\t"))
 }
@@ -84,27 +86,12 @@ func (t *table) rows(label string, texts []string) {
 
 // tell writes an error or a remark to standard error.
 func tell(cmd *cobra.Command, message string) {
-	fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", cmd.CommandPath(), printable(message))
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", cmd.CommandPath(), printable.Text(message))
 }
 
-// printable spells out control and invisible characters as Go does.
-func printable(s string) string { return escapeUnless(s, unicode.IsPrint) }
-
-// printableLines is printable for text whose lines and tabs must stay.
+// printableLines is printable.Text for text whose lines and tabs must stay.
 func printableLines(s string) string {
-	return escapeUnless(strings.ReplaceAll(s, "\r\n", "\n"), func(r rune) bool { return r == '\n' || r == '\t' || unicode.IsGraphic(r) })
-}
-
-func escapeUnless(s string, keep func(rune) bool) string {
-	var b strings.Builder
-	for _, r := range s {
-		if keep(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
+	return regexp.MustCompile(`[^\n\t]+`).ReplaceAllStringFunc(strings.ReplaceAll(s, "\r\n", "\n"), printable.Text)
 }
 
 func isTerminal(w io.Writer) bool {

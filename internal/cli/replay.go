@@ -14,6 +14,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/cli/report"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 const unknownSize = -1
@@ -92,7 +93,7 @@ func (a *app) replay(cmd *cobra.Command, flags replayFlags, logs []string) error
 	summary := func() replay.Summary {
 		s := r.Summary()
 		for _, note := range file.notes {
-			s.Warnings = append(s.Warnings, printable(note))
+			s.Warnings = append(s.Warnings, printable.Text(note))
 		}
 		return s
 	}

@@ -3,10 +3,13 @@ package replay
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"net/netip"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -62,7 +65,7 @@ func (t *addressTable) summary() Ranking[Address] {
 		c := e.detail.client
 		out.Rows = append(out.Rows, Address{
 			Address: e.key.String(), Cost: e.Cost, Approximate: e.slack > 0,
-			Client: cmp.Or(printable(c.Name), c.Category.String()), Header: excerpt(c.header), Path: pathExcerpt(e.detail.url.uri),
+			Client: cmp.Or(printable.Text(c.Name), c.Category.String()), Header: printable.Excerpt(c.header), Path: pathExcerpt(e.detail.url.uri),
 		})
 	}
 	return out
@@ -86,4 +89,23 @@ func (t *urlTable) summary() Ranking[URL] {
 		out.Rows = append(out.Rows, URL{Path: pathExcerpt(e.detail.uri), Cost: e.Cost, Approximate: e.slack > 0})
 	}
 	return out
+}
+
+// maxKept is how many bytes of a header or a URL are kept, which is more than an excerpt shows.
+const maxKept = 241
+
+// snippet copies the start of a text, so that it does not keep a log's whole line in memory.
+func snippet(text string) string { return strings.Clone(text[:min(len(text), maxKept)]) }
+
+// pathExcerpt uses percent escapes, so that the path can be given to explain.
+func pathExcerpt(uri string) string {
+	var b strings.Builder
+	for _, c := range []byte(uri[:min(len(uri), maxKept)]) {
+		if c > ' ' && c <= '~' {
+			b.WriteByte(c)
+		} else {
+			fmt.Fprintf(&b, "%%%02X", c)
+		}
+	}
+	return printable.Excerpt(b.String())
 }

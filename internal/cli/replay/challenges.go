@@ -8,6 +8,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 // Challenges is what this module did, as it wrote in Caddy's log. For any other log it is all zero.
@@ -75,7 +76,7 @@ func leakOf(c *identity, req *accesslog.Request) leakKey {
 	const bounded = "Nothing tells them from people. capacity limits what they can take."
 	who := "uncatalogued " + c.Category.String() + " clients"
 	if c.Entry != nil {
-		who = printable(c.Name)
+		who = printable.Text(c.Name)
 	}
 	switch cause := req.Handled.Cause; {
 	case cause == "retried":

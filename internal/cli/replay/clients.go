@@ -8,6 +8,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 const (
@@ -52,7 +53,7 @@ func (t *clientTable) find(d *policy.Decision, refused bool) *clientTally {
 	if tally, ok := t.tallies[key]; ok {
 		return tally
 	}
-	name := cmp.Or(printable(d.Name()), noName)
+	name := cmp.Or(printable.Excerpt(c.Name), noName)
 	if !key.catalogued {
 		if t.arrivals++; t.arrivals%maxNames == 0 {
 			t.names -= foldOnce(t.tallies, &t.pool.Client)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -44,13 +45,13 @@ func newDoubt(d *policy.Decision, header string) *doubt {
 	says := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
 	}
-	out := &doubt{header: excerpt(header)}
+	out := &doubt{header: printable.Excerpt(header)}
 	switch {
 	case c.Entry != nil && c.Category == crawler.Search && !slices.ContainsFunc(frameworks, func(name string) bool { return strings.HasPrefix(strings.ToLower(c.Name), name) }):
 		out.identity = searchDoubt
 	case c.Entry != nil, d.Group.Name() != "*": // the catalogue knows it, or the owner has named it
 	case says("search") || !says(frameworks...) && !says(crawlWords...):
-		out.identity = "Not in the catalogue: " + excerpt(c.Reason()) + "."
+		out.identity = "Not in the catalogue: " + printable.Excerpt(c.Reason()) + "."
 	}
 	out.wildcardOnly = !says(frameworks...) && (c.Entry == nil || !slices.Contains(wildcardVendors, c.Entry.Vendor))
 	return out
@@ -93,7 +94,7 @@ func (t *doubt) offerExample(d *policy.Decision, uri string) {
 	}
 	path := pathExcerpt(uri)
 	if !slices.ContainsFunc(t.examples, func(e Example) bool { return e.Path == path }) {
-		t.examples = append(t.examples, Example{Path: path, Line: d.Line(), Rule: excerpt(d.Rule())})
+		t.examples = append(t.examples, Example{Path: path, Line: d.Line(), Rule: printable.Excerpt(d.Rule())})
 	}
 }
 

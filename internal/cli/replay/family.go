@@ -104,7 +104,7 @@ func (t *familyTable) summary() []Family {
 // familyOf returns the name of a URL's family.
 func familyOf(uri string) string {
 	path, query, _ := strings.Cut(uri, "?")
-	name := appendFolded(make([]byte, 0, maxExcerpt), path)
+	name := appendFolded(make([]byte, 0, maxKept), path)
 	names := make([]string, 0, 8)
 	for param := range params(query) {
 		key, _, _ := strings.Cut(param, "=")
@@ -115,7 +115,7 @@ func familyOf(uri string) string {
 	for _, key := range slices.Compact(names) {
 		name, separator = append(append(append(name, separator), key...), "=*"...), '&'
 	}
-	return string(name[:min(len(name), maxExcerpt+1)])
+	return string(name[:min(len(name), maxKept)])
 }
 
 // params splits a query at & and also at ;, which gitweb uses.

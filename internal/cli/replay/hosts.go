@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 const (
@@ -58,7 +59,7 @@ func (f *hostFilter) names() string {
 	for host, tally := range f.seen {
 		counts[host] = tally.requests
 	}
-	list := printable(strings.Join(busiest(counts, shown), ", "))
+	list := printable.Text(strings.Join(busiest(counts, shown), ", "))
 	if len(f.seen) > shown {
 		list += " and more"
 	}

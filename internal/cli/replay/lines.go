@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 const (
@@ -29,7 +30,7 @@ func newLineTable() lineTable { return lineTable{tallies: map[int]*lineTally{}} 
 func (t *lineTable) record(d *policy.Decision, client *clientTally, one Counts) {
 	tally := t.tallies[d.Line()]
 	if tally == nil {
-		tally = &lineTally{Line{Line: d.Line(), Rule: excerpt(d.Rule())}, map[string]int64{}}
+		tally = &lineTally{Line{Line: d.Line(), Rule: printable.Excerpt(d.Rule())}, map[string]int64{}}
 		t.tallies[d.Line()] = tally
 	}
 	tally.Violations++

@@ -16,6 +16,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -96,7 +97,7 @@ func New(site *gate.Snapshot, opts Options) *Replay {
 // knows. Its errors are plain sentences that name the log. The log's own Read
 // method may call Summary, which then covers the lines so far.
 func (r *Replay) Read(name string, log io.Reader) error {
-	read := &logRead{name: printable(name)}
+	read := &logRead{name: printable.Text(name)}
 	r.logs = append(r.logs, read)
 	return accesslog.Read(read.name, log, &read.Stats, func(req *accesslog.Request) {
 		if r.admit(req) {
@@ -232,8 +233,8 @@ func count(d *policy.Decision, req *accesslog.Request) Counts {
 // Summary returns the outcome of the logs read so far.
 func (r *Replay) Summary() Summary {
 	s := Summary{
-		Rules:      printable(r.rulesName),
-		Host:       printable(r.hosts.only),
+		Rules:      printable.Text(r.rulesName),
+		Host:       printable.Text(r.hosts.only),
 		Since:      r.since.UTC(),
 		Logs:       []Log{},
 		From:       r.timeline.first.UTC(),

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 // A Swarm is the requests, in a costly family of URLs, whose senders do not behave as people do.
@@ -245,7 +247,7 @@ func (v *survey) describe(members crowd, total Cost) Swarm {
 		if v.madeUp[senders[0]] {
 			requests = 1 // it stands only for itself
 		}
-		out.Headers = append(out.Headers, Header{excerpt(header), requests})
+		out.Headers = append(out.Headers, Header{printable.Excerpt(header), requests})
 	}
 	if began, _ := start(members, v.site.clock); began > 0 {
 		out.Began = time.Unix(began, 0).UTC()

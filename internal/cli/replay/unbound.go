@@ -8,6 +8,7 @@ import (
 	"github.com/axiomhq/hyperloglog"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 const remedy = "A scraper that sends a browser's header shows here, and so do people who follow links. " +
@@ -41,7 +42,7 @@ func (t *unboundTable) record(addr netip.Addr, seen sighting, cost Cost) {
 	}
 	rule := seen.url.disallower
 	if t.lines[rule.Line] == nil {
-		t.lines[rule.Line] = &UnboundLine{Line: rule.Line, Rule: excerpt(rule.String())}
+		t.lines[rule.Line] = &UnboundLine{Line: rule.Line, Rule: printable.Excerpt(rule.String())}
 	}
 	t.lines[rule.Line].add(cost)
 }

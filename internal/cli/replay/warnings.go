@@ -6,6 +6,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 func (r *Replay) caveats(s *Summary) []string {
@@ -36,7 +38,7 @@ func (r *Replay) skipped() []Skip {
 			}
 			list = append(list, Skip{
 				Cause: skip.Cause, Unreadable: skip.Unreadable, Lines: skip.Count,
-				Log: l.name, Line: skip.Line, Example: printable(skip.Example),
+				Log: l.name, Line: skip.Line, Example: printable.Text(skip.Example),
 			})
 		}
 	}
