@@ -1,0 +1,122 @@
+// Package floodtest has the floods and the quiet days that "capacity" is judged by. The benchmark runs them against
+// the real binary. They only sleep and wait on channels, so tests can run the same cases in a synctest bubble.
+//
+// Every case expects a site with "challenge" and "capacity 4" that takes a client's address from X-Forwarded-For.
+package floodtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// A Case is some trouble, and those who visit during it.
+type Case struct {
+	Name   string
+	Notice time.Duration // from the known clients' first visit until the trouble begins
+	WarmUp time.Duration // from then until the visitors come
+	Length time.Duration // for how long the visitors keep coming
+	Seed   uint64        // it shifts each visit a little
+
+	crowds []crowd
+}
+
+// A crowd is a stream of like visits. They begin on time, however slow the answers are.
+type crowd struct {
+	name  string // it is empty for those whose fate does not matter, such as scrapers
+	reach reach
+
+	agents  []string // the User-Agent headers, which clients take in turn
+	clients int      // how many take turns, and keep their cookies; with 0, each visit is a new client's
+	roams   bool     // a client comes from a new network each time
+	first   []step   // what each client does once, before the trouble
+	steps   []step   // what it does in each visit
+	ifAsked reaction
+
+	from, until time.Duration // without until, a named crowd comes for the case's Length, and any other to the very end
+	every       time.Duration
+	together    int           // how many visits begin each time, if more than one
+	patience    time.Duration // after how long a client hangs up, if not usualPatience
+}
+
+// usualPatience is longer than any request waits for a place.
+const usualPatience = 35 * time.Second
+
+// Run plays a case on the site at a URL, which has the given origin behind it, and then stops that origin.
+// It fails only if the site does not serve the known clients before the trouble.
+func Run(ctx context.Context, c Case, url string, transport http.RoundTripper, origin *Origin) (Result, error) {
+	defer origin.stop()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := site{url, transport}
+	origin.self.Store(s.newClient("WordPress/6.8"))
+
+	clients := make([][]*client, len(c.crowds))
+	for i, cr := range c.crowds {
+		for n := range cr.clients {
+			cl := s.newClient(cr.agent(n))
+			if v := cl.visit(ctx, cr.first, presses, n); v.err != nil {
+				return Result{}, fmt.Errorf("%s: before the trouble: %w", c.Name, v.err)
+			}
+			clients[i] = append(clients[i], cl)
+		}
+	}
+	sleep(ctx, c.Notice)
+
+	var result Result
+	var judged, others sync.WaitGroup
+	for i, cr := range c.crowds {
+		group, tally := &others, &Tally{Name: cr.name, reach: cr.reach}
+		if cr.name != "" {
+			group, result.Tallies = &judged, append(result.Tallies, tally)
+			cr.from, cr.until = c.WarmUp+cr.from, c.WarmUp+cmp.Or(cr.until, c.Length)
+		}
+		group.Go(func() { cr.come(ctx, s, clients[i], rand.New(rand.NewPCG(c.Seed, uint64(i))), tally) })
+	}
+	judged.Wait()
+	cancel()
+	others.Wait()
+	result.Requests, result.Peak = origin.counts()
+	return result, nil
+}
+
+func (cr crowd) agent(n int) string { return numbered(cr.agents[n%len(cr.agents)], n) }
+
+// come makes the crowd's visits, and returns when all have ended.
+func (cr crowd) come(ctx context.Context, s site, clients []*client, random *rand.Rand, tally *Tally) {
+	var visits sync.WaitGroup
+	defer visits.Wait()
+	start, n := time.Now(), 0
+	for at := cr.from; cr.until == 0 || at < cr.until; at += cr.every {
+		// Without the shift, visits would always meet the origin's pages at the same stage.
+		shift := time.Duration(random.Int64N(int64(min(cr.every, PageTime))))
+		if !sleep(ctx, at+shift-time.Since(start)) {
+			return
+		}
+		for range max(cr.together, 1) {
+			cl, number := s.newClient(cr.agent(n)), n
+			if len(clients) > 0 {
+				cl.resume(clients[n%len(clients)], cr.roams)
+			}
+			visits.Go(func() {
+				ctx, hangUp := context.WithTimeout(ctx, cmp.Or(cr.patience, usualPatience))
+				defer hangUp()
+				tally.add(at, cl.visit(ctx, cr.steps, cr.ifAsked, number))
+			})
+			n++
+		}
+	}
+}
+
+// sleep reports whether the time has passed before the context ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
