@@ -17,7 +17,38 @@ import (
 
 const mediaWikiRoot = "/usr/share/mediawiki"
 
-// startMediaWiki runs Debian's MediaWiki on SQLite under php-fpm, with two workers, behind the given options.
+// tallyScrapers makes the wiki write "+" when it starts on a request with the parameter n, and "-" when the page is made.
+// A shutdown function alone would be late, since MediaWiki goes on working after it has answered.
+const tallyScrapers = `
+if (isset($_GET['n'])) {
+	file_put_contents(__DIR__ . '/tally', '+', FILE_APPEND);
+	$made = function () {
+		static $calls = 0;
+		if ($calls++ === 0) {
+			file_put_contents(__DIR__ . '/tally', '-', FILE_APPEND);
+		}
+	};
+	$wgHooks['AfterFinalPageOutput'][] = $made;
+	register_shutdown_function($made);
+}
+`
+
+// mostAtOnce reads what tallyScrapers wrote.
+func mostAtOnce(tally string) (most int) {
+	now := 0
+	for _, mark := range tally {
+		if mark == '+' {
+			now++
+		} else {
+			now--
+		}
+		most = max(most, now)
+	}
+	return most
+}
+
+// startMediaWiki runs Debian's MediaWiki on SQLite under php-fpm, behind the given options.
+// The pool has workers to spare, so that only Caddy limits what is at the wiki.
 func startMediaWiki(t *testing.T, options string) *caddy {
 	installer := program(t, "../share/mediawiki/maintenance/install.php", "mediawiki php-sqlite3") // from /usr/sbin
 	dir, addr := t.TempDir(), freeAddr(t)
@@ -29,13 +60,14 @@ func startMediaWiki(t *testing.T, options string) *caddy {
 		t.Fatalf("installing MediaWiki: %v\n%s", err, out)
 	}
 	// The package would keep its caches in folders of the system's, and a new wiki would report to its makers.
-	writeFile(t, dir+"/LocalSettings.php", contentOf(t, dir+"/LocalSettings.php")+"\n$wgCacheDirectory = '"+dir+"'; $wgPingback = false;\n")
-	writeFile(t, dir+"/fpm.conf", "[global]\nerror_log = fpm.log\n[www]\nlisten = "+addr+"\nclear_env = no\npm = static\npm.max_children = 2\n")
+	writeFile(t, dir+"/LocalSettings.php", contentOf(t, dir+"/LocalSettings.php")+"\n$wgCacheDirectory = '"+dir+"'; $wgPingback = false;"+tallyScrapers)
+	writeFile(t, dir+"/fpm.conf", "[global]\nerror_log = fpm.log\n[www]\nlisten = "+addr+"\nclear_env = no\npm = static\npm.max_children = 6\n")
 	fpm := exec.Command(program(t, "php-fpm*", "php-fpm"), "--nodaemonize", "--allow-to-run-as-root", "--prefix", dir, "--fpm-config", dir+"/fpm.conf")
 	fpm.Env = install.Env
 	spawn(t, fpm)
 	waitListening(t, addr)
-	return start(t, fmt.Sprintf("http://:PORT {\nrobots {\n%s\n}\nroot %s\nrespond /robots.txt 404\nphp_fastcgi %s\nfile_server\n}", options, mediaWikiRoot, addr))
+	behindAProxy := setup{dir: dir, global: "servers {\ntrusted_proxies static 127.0.0.1\n}"}
+	return behindAProxy.start(t, fmt.Sprintf("http://:PORT {\nrobots {\n%s\n}\nroot %s\nrespond /robots.txt 404\nphp_fastcgi %s\nfile_server\n}", options, mediaWikiRoot, addr))
 }
 
 func TestAFloodedMediaWikiStillServesItsPeople(t *testing.T) {
@@ -53,6 +85,7 @@ func TestAFloodedMediaWikiStillServesItsPeople(t *testing.T) {
 	editor := c.visitor()
 	editor.press(history).is(http.StatusSeeOther)
 
+	var sent atomic.Int64
 	click := []string{"Accept", "text/html", "Sec-Fetch-Site", "same-origin", "Sec-Fetch-Mode", "navigate", "Referer", "http://wiki.test/"}
 	for _, swarm := range []struct {
 		disguise, agent, target string
@@ -63,14 +96,17 @@ func TestAFloodedMediaWikiStillServesItsPeople(t *testing.T) {
 		{"a click", browser, history, click},
 		{"a browser on articles", browser, article, chromeNavigation},
 	} {
-		// There are more of them than a line holds, and each asks again as soon as it has had a page.
+		// There are more of them than a line holds, and each asks again, from a new network, as soon as it has had a page.
 		ctx, stop := context.WithCancel(t.Context())
 		var scrapers sync.WaitGroup
 		var turnedAway atomic.Int64
-		for i := range 120 {
+		for range 120 {
 			scrapers.Go(func() {
 				for status := http.StatusOK; status == http.StatusOK; {
-					resp, err := c.client.Do(c.request(http.MethodGet, swarm.agent, fmt.Sprint(swarm.target, "&n=", i), "", swarm.headers...).WithContext(ctx))
+					n := sent.Add(1)
+					req := c.request(http.MethodGet, swarm.agent, fmt.Sprint(swarm.target, "&n=", n), "", swarm.headers...)
+					req.Header.Set("X-Forwarded-For", fmt.Sprintf("2001:db8:%x::1", n))
+					resp, err := c.client.Do(req.WithContext(ctx))
 					if err != nil {
 						return
 					}
@@ -100,7 +136,7 @@ func TestAFloodedMediaWikiStillServesItsPeople(t *testing.T) {
 		scrapers.Wait()
 		c.admin.awaitPlaces(0, 0)
 	}
-	if most := c.admin.places()[0].MostInUse; most != 2 {
-		t.Errorf("%d requests were at the wiki at once", most)
+	if most := mostAtOnce(contentOf(t, c.dir+"/tally")); most < 1 || most > 2 {
+		t.Errorf("%d scrapers were at the wiki at once, want 1 or 2", most)
 	}
 }

@@ -22,17 +22,22 @@ var soakFor = flag.Duration("soak", 8*time.Second, "how long TestSoak runs")
 // A soak is a server under mixed traffic, whose origin comes and goes.
 type soak struct {
 	*caddy
-	served, refused, lost atomic.Int64
+	served, refused, pressed, lost atomic.Int64
 }
 
 func TestSoak(t *testing.T) {
 	o := newOrigin(t, noPrivate+"Crawl-delay: 0.000001\n")
 	o.handle("/zipped", serve(compress(t, "gzip", page+filler), "Content-Type", "text/html", "Content-Encoding", "gzip"))
+	o.handle("/slow", func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(10 * time.Millisecond) // so that others wait for its place
+		write(w, page)
+	})
 	addr := freeAddr(t)
 	upstream := listen(t, addr, o)
 	defer func() { upstream.Close() }()
 	site := func(n int) string {
-		return fmt.Sprintf("http://:PORT {\nrobots {\nrefresh %dms\ngrace 1h\ncrawl_delay\nblock GPTBot\n}\nreverse_proxy %s\n}", 100+n%2, addr)
+		return fmt.Sprintf("http://:PORT {\nrobots {\nrefresh %dms\ngrace 1h\ncrawl_delay\nblock GPTBot\n%s\ncapacity %d\n}\nreverse_proxy %s\n}",
+			100+n%2, keyedChallenge, 1+n%2, addr)
 	}
 	s := &soak{caddy: start(t, site(0))}
 	s.get(gooru, "/private/").is(403)
@@ -43,7 +48,7 @@ func TestSoak(t *testing.T) {
 	for seed := range uint64(8) {
 		clients.Go(func() {
 			for random := rand.New(rand.NewPCG(seed, 0)); time.Now().Before(end) && !t.Failed(); {
-				s.visit(random.IntN(7))
+				s.visit(random.IntN(9))
 			}
 		})
 	}
@@ -60,10 +65,13 @@ func TestSoak(t *testing.T) {
 	}
 	clients.Wait()
 
-	t.Logf("%d served, %d refused, %d lost to outages and reloads", s.served.Load(), s.refused.Load(), s.lost.Load())
-	if s.served.Load() < 100 || s.refused.Load() < 100 {
+	waited := s.metric(`caddy_robots_wait_seconds_count{site="` + s.addr + `"}`)
+	t.Logf("%d served, %d refused, %d pressed, %v waited, %d lost to outages and reloads",
+		s.served.Load(), s.refused.Load(), s.pressed.Load(), waited, s.lost.Load())
+	if s.served.Load() < 100 || s.refused.Load() < 100 || s.pressed.Load() < 10 || waited < 10 {
 		t.Error("too little traffic to show anything")
 	}
+	s.admin.awaitPlaces(0, 0)
 	// Idle connections have goroutines of their own.
 	s.client.CloseIdleConnections()
 	upstream.Close()
@@ -92,7 +100,7 @@ func (s *soak) goroutines() float64 {
 func (s *soak) visit(kind int) {
 	switch kind {
 	case 0:
-		s.wantPage(s.get(browser, "/private/"), page)
+		s.pressAndRead()
 	case 1:
 		s.wantPage(s.get(curl, "/private/"), page)
 	case 2:
@@ -103,9 +111,38 @@ func (s *soak) visit(kind int) {
 		s.wantRefusal(s.get(gooru, "/private/"))
 	case 5:
 		s.wantRefusal(s.get(gptBot, "/"))
+	case 6:
+		s.wantRefusal(s.get(browser, "/private/"))
+	case 7:
+		s.wantPage(s.get(curl, "/slow"), page)
 	default:
 		s.hangUp()
 	}
+}
+
+func (s *soak) pressAndRead() {
+	person := s.visitor()
+	asked := person.open("/private/")
+	if s.isLost(asked) {
+		return
+	}
+	asked.is(http.StatusForbidden).has(challengeTitle)
+	pressed := person.ask(http.MethodPost, "/private/", pressBody, "Content-Type", formType)
+	if s.isLost(pressed) {
+		return
+	}
+	pressed.is(http.StatusSeeOther)
+	s.pressed.Add(1)
+	s.wantPage(person.open("/private/"), page)
+}
+
+// isLost reports whether a reload closed the connection, and counts it.
+func (s *soak) isLost(r reply) bool {
+	lost := r.err != nil && r.status == 0
+	if lost {
+		s.lost.Add(1)
+	}
+	return lost
 }
 
 // wantPage accepts an honest failure, but no other status and no other page.
@@ -127,8 +164,7 @@ func (s *soak) wantPage(r reply, body string) {
 }
 
 func (s *soak) wantRefusal(r reply) {
-	if r.err != nil && r.status == 0 { // a reload closed the connection
-		s.lost.Add(1)
+	if s.isLost(r) {
 		return
 	}
 	r.is(http.StatusForbidden)
