@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,16 +8,34 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
+// manualSection returns the text under a heading of the manual.
+func manualSection(t *testing.T, page, heading string) string {
+	t.Helper()
+	_, rest, found := strings.Cut(contentOf(t, "../docs/"+page), "\n## "+heading+"\n")
+	if !found {
+		t.Fatalf("%s has no heading %q", page, heading)
+	}
+	section, _, _ := strings.Cut(rest, "\n## ")
+	return section
+}
+
+// codeBlocks returns a text's blocks in a language, of which there is at least one.
+func codeBlocks(t *testing.T, text, language string) (blocks []string) {
+	t.Helper()
+	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(text, -1) {
+		blocks = append(blocks, match[1])
+	}
+	if blocks == nil {
+		t.Fatalf("there is no %s block in %q", language, clip(text))
+	}
+	return blocks
+}
+
 // startRecipe runs the first Caddyfile under a heading of the manual, on loopback and in front of o.
 func startRecipe(t *testing.T, page, heading string, o *origin) *caddy {
 	t.Helper()
-	text, err := os.ReadFile("../docs/" + page)
-	expect.NoError(t, err)
-	_, section, _ := strings.Cut(strings.ReplaceAll(string(text), "\r", ""), "\n## "+heading+"\n")
-	block := regexp.MustCompile("(?s)```caddyfile\n(?:{\n(.*?)\n}\n\n)?(.*?)```").FindStringSubmatch(section)
-	if block == nil {
-		t.Fatalf("%s has no Caddyfile under %q", page, heading)
-	}
+	caddyfile := codeBlocks(t, manualSection(t, page, heading), "caddyfile")[0]
+	block := regexp.MustCompile(`(?s)^(?:{\n(.*?)\n}\n\n)?(.*)`).FindStringSubmatch(caddyfile)
 	sites := regexp.MustCompile(`https://\S+`).ReplaceAllString(block[2], "http://"+o.addr+"/list.txt")
 	sites = regexp.MustCompile(`(?m)^(\S*example\.com) `).ReplaceAllString(sites, "http://$1:PORT ")
 	return setup{global: block[1]}.start(t, strings.NewReplacer("legacy:8080", o.addr, "/var/log/caddy/", "").Replace(sites))
@@ -95,4 +112,22 @@ func TestRecipeForHealthChecks(t *testing.T) {
 	o.publish(noPrivate)
 	expect.Eventually(t, "the rules, with no long rest", func() bool { return c.get(gooru, "/private/", "Host", "example.com").status == 403 })
 	c.wantLog(0, "health checks")
+}
+
+func TestRecipeForAPartner(t *testing.T) {
+	t.Parallel()
+	const secret = "paste-the-secret-here"
+	c := startRecipe(t, "recipes.md", "A partner's script with no fixed address", newOrigin(t, noPrivate))
+	for agent, refusal := range map[string]string{fooBot: "Disallow: /private/", browser: challengeTitle} {
+		c.awaitRules("/private/", "Host", "example.com")
+		c.get(agent, "/private/", "Host", "example.com", "X-Partner-Key", secret).equals(page)
+		c.get(agent, "/private/", "Host", "example.com").is(403).has(refusal)
+		for _, guess := range []string{"", "*", secret[:5], secret + "x", strings.ToUpper(secret)} {
+			c.get(agent, "/private/", "Host", "example.com", "X-Partner-Key", guess).is(403).has(refusal)
+		}
+	}
+	person := c.visitor("Host", "example.com")
+	person.press("/private/").is(303)
+	person.open("/private/").equals(page)
+	c.wantLog(0, `"warn"`, "handlers.robots")
 }
