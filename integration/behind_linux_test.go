@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
@@ -28,6 +29,7 @@ func TestBehindAServer(t *testing.T) {
 		s := startStack(t, f, patient, "challenge")
 		s.checkWhatArrives("/protected")
 		s.robots.waitLog(`"uri":"/protected?`, `"client_ip":"`+visitorAddr+`"`)
+		s.checkLargeHeaders()
 		s.checkCrawlers()
 		s.checkPress()
 		s.checkErrorsAreNotRetried()
@@ -51,6 +53,22 @@ func (s *stack) checkWhatArrives(path string) {
 	target := path + "?a=%5B%2F%3A+b"
 	s.ask(http.MethodGet, browser, target, "", "X-Forwarded-For", "203.0.113.9", "X-Forwarded-Proto", "http", "X-Forwarded-Host", "forged.test").
 		is(200).has("example.com " + target + " [" + visitorAddr + "] [https]").lacks("forged")
+	if s.runsPHP {
+		for _, r := range s.origin.requests(target) {
+			if name := r.Header.Get("Server-Name"); name != "example.com" {
+				s.t.Errorf("PHP's SERVER_NAME is %q", name)
+			}
+		}
+	}
+}
+
+// checkLargeHeaders sends more than a plain Caddy takes, in lines that nginx and Apache accept.
+func (s *stack) checkLargeHeaders() {
+	if s.name == "HAProxy" { // it stops at 16 KiB itself
+		return
+	}
+	long := strings.Repeat("x", 7500)
+	s.ask(http.MethodGet, browser, "/large", "", "Cookie", "a="+long, "Authorization", "Bearer "+long, "Referer", "https://example.com/"+long).equals(page)
 }
 
 func (s *stack) checkCrawlers() {
@@ -162,6 +180,28 @@ func TestBehindAServerASlowAnswerIsNoFailure(t *testing.T) {
 		s.ask(http.MethodGet, gooru, "/private/after", "")
 		s.wantAtOrigin("/private/after", 0)
 	})
+}
+
+// HAProxy passes every name on, so only Caddy decides what arrives.
+func TestBehindAServerOddHeaderNamesPassOnceListed(t *testing.T) {
+	t.Parallel()
+	haproxy := frontServers[slices.IndexFunc(frontServers, func(f frontServer) bool { return f.name == "HAProxy" })]
+	sent := []string{"Api-Key", "Api-User-Agent", "api_key", "app.version", "X_Forwarded_For", "X.Forwarded.Proto", "X-Forwarded_Host"}
+	for want, options := range map[string][]string{
+		"Api-Key Api-User-Agent":             nil,
+		"Api-User-Agent api_key app.version": {"expected_underscore_headers api_key", "expected_dot_headers app.version"},
+	} {
+		s := startStack(t, haproxy, patient, options...)
+		s.origin.handle("/api", func(w http.ResponseWriter, r *http.Request) {
+			arrived := slices.DeleteFunc(slices.Clone(sent), func(name string) bool { return r.Header.Get(name) == "" })
+			write(w, strings.Join(arrived, " "))
+		})
+		var headers []string
+		for _, name := range sent {
+			headers = append(headers, name, "1")
+		}
+		s.ask(http.MethodGet, curl, "/api", "", headers...).equals(want)
+	}
 }
 
 func (s *stack) awaitAtOrigin(target string, n int) {

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -69,6 +68,7 @@ func startStack(t *testing.T, f frontServer, timeout int, options ...string) *st
 		writeFile(t, s.dir+"/www/folder/file", "")
 	}
 	writeFile(t, s.dir+"/Caddyfile", uncommented(t, contentOf(t, "../packaging/Caddyfile"), options...))
+	writeFile(t, s.dir+"/sites/example.caddy", contentOf(t, "../packaging/sites/example.caddy"))
 	s.startRobots()
 
 	cmd := f.command(t, s, strings.NewReplacer(
@@ -116,15 +116,9 @@ func uncommented(t *testing.T, caddyfile string, options ...string) string {
 	return caddyfile
 }
 
-func guideBlocks(t *testing.T, language string) (blocks []string) {
+func guideBlocks(t *testing.T, language string) []string {
 	t.Helper()
-	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(contentOf(t, "../docs/behind-a-server.md"), -1) {
-		blocks = append(blocks, match[1])
-	}
-	if blocks == nil {
-		t.Fatalf("the guide has no %s block", language)
-	}
-	return blocks
+	return codeBlocks(t, contentOf(t, "../docs/behind-a-server.md"), language)
 }
 
 // writeCertificate saves httptest's certificate, which is for example.com, and returns a pool that trusts it.

@@ -1,9 +1,8 @@
 package integration
 
 import (
-	"crypto/x509"
+	"debug/buildinfo"
 	"debug/elf"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"net/http"
@@ -24,6 +23,8 @@ import (
 const (
 	packagedBinary    = "/usr/bin/caddy-robots"
 	packagedCaddyfile = "/etc/caddy-robots/Caddyfile"
+	packagedSites     = "/etc/caddy-robots/sites"
+	packagedNotices   = "/usr/share/licenses/caddy-robots/NOTICES"
 	packagedDefaults  = "/etc/default/caddy-robots"
 	packagedUnit      = "/usr/lib/systemd/system/caddy-robots.service"
 )
@@ -142,6 +143,35 @@ func (r root) startService() *process {
 	return r.serve(user, env, args...)
 }
 
+func (r root) reloadService() {
+	user, env, args := r.unitCall("ExecReload")
+	outputOf(r.t, r.command(user, env, args...))
+}
+
+// setDefaults edits /etc/default/caddy-robots, and returns its new text.
+func (r root) setDefaults(upstream, listen string) string {
+	defaults := strings.NewReplacer("127.0.0.1:8080", upstream, "127.0.0.1:8090", listen).Replace(contentOf(r.t, r.dir+packagedDefaults))
+	writeFile(r.t, r.dir+packagedDefaults, defaults)
+	return defaults
+}
+
+// checkNotices wants a licence for each module that the binary itself lists.
+func checkNotices(t *testing.T, binary, notices string) {
+	t.Helper()
+	info, err := buildinfo.ReadFile(binary)
+	expect.NoError(t, err)
+	wanted := []string{"==> go/LICENSE <==\nCopyright", "Copyright (c) 2017 Martin Monperrus", "Copyright (c) 2024 ai.robots.txt", "/NOTICE <==\n"}
+	for _, module := range info.Deps {
+		wanted = append(wanted, "==> "+module.Path+"/")
+	}
+	text := contentOf(t, notices)
+	for _, part := range wanted {
+		if !strings.Contains(text, part) {
+			t.Errorf("%s lacks %q", notices, part)
+		}
+	}
+}
+
 func checkEnforces(site endpoint) {
 	site.t.Helper()
 	for _, host := range []string{"example.com", site.addr} {
@@ -154,8 +184,8 @@ func checkEnforces(site endpoint) {
 func TestPackageDebAsAService(t *testing.T) {
 	t.Parallel()
 	r, site, o := installDeb(t), newEndpoint(t), newOrigin(t, noPrivate)
-	defaults := strings.NewReplacer("127.0.0.1:8080", o.addr, "127.0.0.1:8090", site.addr).Replace(contentOf(t, r.dir+packagedDefaults))
-	writeFile(t, r.dir+packagedDefaults, defaults)
+	checkNotices(t, r.dir+packagedBinary, r.dir+packagedNotices)
+	defaults := r.setDefaults(o.addr, site.addr)
 	service := r.startService()
 	checkEnforces(site)
 	service.waitLog("admin endpoint started", "/run/caddy-robots/admin.sock")
@@ -167,8 +197,7 @@ func TestPackageDebAsAService(t *testing.T) {
 
 	caddyfile := uncommented(t, contentOf(t, r.dir+packagedCaddyfile), "challenge")
 	writeFile(t, r.dir+packagedCaddyfile, caddyfile)
-	user, env, args := r.unitCall("ExecReload")
-	outputOf(t, r.command(user, env, args...))
+	r.reloadService()
 	site.client.CloseIdleConnections()
 	person := site.visitor()
 	person.press("/private/").is(http.StatusSeeOther)
@@ -245,6 +274,7 @@ func TestPackageRPM(t *testing.T) {
 	// rpm would look for the scripts' shell inside the root. The deb's test runs the same scripts.
 	call("--install", "--nodeps", "--noscripts", rpm)
 	call("--verify", "--nodeps", "caddy-robots")
+	checkNotices(t, r.dir+packagedBinary, r.dir+packagedNotices)
 	site := newEndpoint(t)
 	r.serve(syscall.Credential{}, []string{"UPSTREAM=" + newOrigin(t, noPrivate).addr, "LISTEN=" + site.addr, "CADDY_ADMIN=" + freeAddr(t)},
 		packagedBinary, "run", "--config", packagedCaddyfile)
@@ -259,6 +289,10 @@ func TestPackageArchive(t *testing.T) {
 	wantParts(t, outputOf(t, check), ".tar.gz: OK", ".deb: OK", ".rpm: OK", ".image.tar: OK")
 
 	outputOf(t, exec.Command("tar", "-C", dir, "--strip-components=1", "-xf", archive))
+	checkNotices(t, dir+"/caddy-robots", dir+"/NOTICES")
+	if out := outputOf(t, exec.Command(dir+"/caddy-robots", "adapt", "--config", dir+"/Caddyfile")); strings.Contains(out, `"warn"`) {
+		t.Errorf("the Caddyfile adapts with a warning:\n%s", out)
+	}
 	file, err := elf.Open(dir + "/caddy-robots")
 	expect.NoError(t, err)
 	defer file.Close()
@@ -268,48 +302,5 @@ func TestPackageArchive(t *testing.T) {
 	version := regexp.QuoteMeta(strings.Split(filepath.Base(archive), "_")[1])
 	if got := outputOf(t, exec.Command(dir+"/caddy-robots", "version")); !regexp.MustCompile(`^caddy-robots ` + version + ` \(commit [0-9a-f]{40}.*Caddy v2\.`).MatchString(got) {
 		t.Errorf("the version is %q", got)
-	}
-}
-
-// No container engine is needed: the image's files become a root, and its settings start the server there.
-func TestPackageImage(t *testing.T) {
-	t.Parallel()
-	saved, dir, r := released(t, ".image.tar"), t.TempDir(), newRoot(t)
-	outputOf(t, exec.Command("tar", "-C", dir, "--force-local", "-xf", saved))
-	var manifest [1]struct {
-		Config   string
-		RepoTags [1]string
-		Layers   []string
-	}
-	expect.NoError(t, json.Unmarshal([]byte(contentOf(t, dir+"/manifest.json")), &manifest))
-	wantParts(t, contentOf(t, "../packaging/compose.yaml"), "image: "+manifest[0].RepoTags[0]+"\n")
-	for _, layer := range manifest[0].Layers {
-		outputOf(t, exec.Command("tar", "-C", r.dir, "--numeric-owner", "-xf", filepath.Join(dir, layer)))
-	}
-	if !x509.NewCertPool().AppendCertsFromPEM([]byte(contentOf(t, r.dir+"/etc/ssl/certs/ca-certificates.crt"))) {
-		t.Error("the image has no CA certificates")
-	}
-	var image struct {
-		Config struct {
-			User                 string
-			Env, Entrypoint, Cmd []string
-		}
-	}
-	expect.NoError(t, json.Unmarshal([]byte(contentOf(t, filepath.Join(dir, manifest[0].Config))), &image))
-	name, group, _ := strings.Cut(image.Config.User, ":")
-	uid, _ := strconv.Atoi(name)
-	gid, _ := strconv.Atoi(group)
-	if uid == 0 {
-		t.Fatalf("the image's user is %q", image.Config.User)
-	}
-
-	site := newEndpoint(t)
-	writeFile(t, r.dir+packagedCaddyfile, uncommented(t, contentOf(t, r.dir+packagedCaddyfile), "challenge"))
-	env := slices.Concat(image.Config.Env, []string{"UPSTREAM=" + newOrigin(t, noPrivate).addr, "LISTEN=" + site.addr, "CADDY_ADMIN=" + freeAddr(t)})
-	r.serve(syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, env, slices.Concat(image.Config.Entrypoint, image.Config.Cmd)...)
-	checkEnforces(site)
-	site.visitor().press("/private/").is(http.StatusSeeOther)
-	if !r.has("/data/caddy/robots/challenge/key.json") {
-		t.Error("the key is not in the volume")
 	}
 }

@@ -23,6 +23,13 @@ contents:
     dst: /etc/caddy-robots/Caddyfile
     type: config|noreplace
     file_info: {mode: 0644}
+  - dst: /etc/caddy-robots/sites
+    type: dir
+    file_info: {mode: 0755}
+  - src: sites/example.caddy
+    dst: /etc/caddy-robots/sites/example.caddy
+    type: config|noreplace
+    file_info: {mode: 0644}
   - src: default
     dst: /etc/default/caddy-robots
     type: config|noreplace
@@ -32,6 +39,11 @@ contents:
     file_info: {mode: 0644}
   - src: ../LICENSE
     dst: /usr/share/doc/caddy-robots/copyright
+    file_info: {mode: 0644}
+  # Slim systems leave out most of /usr/share/doc, and the notices must stay with the binary.
+  - src: ${NOTICES}
+    dst: /usr/share/licenses/caddy-robots/NOTICES
+    expand: true
     file_info: {mode: 0644}
   - src: ../README.md
     dst: /usr/share/doc/caddy-robots/README.md

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strings"
 
 	"github.com/caddyserver/caddy/v2"
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
@@ -27,7 +28,7 @@ const (
 func main() {
 	caddy.CustomBinaryName = "caddy-robots"
 	caddy.CustomVersion = fmt.Sprintf("caddy-robots %s (commit %s), with Caddy", version, commit)
-	for _, prepare := range []func() error{chooseAdmin, splitListen} {
+	for _, prepare := range []func() error{chooseAdmin, splitListen, classifyAccessLog} {
 		if err := prepare(); err != nil {
 			fmt.Fprintln(os.Stderr, "caddy-robots:", err)
 			os.Exit(1)
@@ -62,4 +63,13 @@ func splitListen() error {
 		return fmt.Errorf("LISTEN is %q; write it as host:port, such as 127.0.0.1:8090", listen)
 	}
 	return os.Setenv("LISTEN_PORT", port)
+}
+
+// classifyAccessLog sets ACCESS_LOG_KIND. Only a file takes options for
+// rolling, and a Caddyfile cannot test a value.
+func classifyAccessLog() error {
+	if strings.HasPrefix(os.Getenv("ACCESS_LOG"), "file ") {
+		return os.Setenv("ACCESS_LOG_KIND", "file")
+	}
+	return nil
 }

@@ -25,6 +25,7 @@ var (
 	binary    = flag.String("binary", "", "the static binary for Linux")
 	caddyfile = flag.String("caddyfile", "Caddyfile", "the configuration")
 	license   = flag.String("license", "../LICENSE", "the licence's text")
+	notices   = flag.String("notices", "", "the licences of all that the binary holds")
 	arch      = flag.String("arch", "", "the binary's GOARCH")
 	version   = flag.String("version", "", "the release")
 	commit    = flag.String("commit", "", "the commit that it was built from")
@@ -75,10 +76,13 @@ func archive(when time.Time) ([]byte, error) {
 		data  []byte
 	}{
 		{"LICENSE", 0o644, 0, must(os.ReadFile(*license))},
+		{"NOTICES", 0o644, 0, must(os.ReadFile(*notices))},
 		{"data/", 0o700, user, nil},
 		{"etc/", 0o755, 0, nil},
 		{"etc/caddy-robots/", 0o755, 0, nil},
 		{"etc/caddy-robots/Caddyfile", 0o644, 0, must(os.ReadFile(*caddyfile))},
+		{"etc/caddy-robots/sites/", 0o755, 0, nil},
+		{"etc/caddy-robots/sites/example.caddy", 0o644, 0, must(os.ReadFile("sites/example.caddy"))},
 		{"etc/ssl/", 0o755, 0, nil},
 		{"etc/ssl/certs/", 0o755, 0, nil},
 		{"etc/ssl/certs/ca-certificates.crt", 0o644, 0, certificates()},

@@ -1,6 +1,6 @@
 <?php
 // Hands each request to the test's origin, with the client, scheme and host as PHP sees them.
-$secure = ($_SERVER['HTTPS'] ?? '') === 'on' && $_SERVER['SERVER_PORT'] === '443';
+$secure = ($_SERVER['HTTPS'] ?? '') === 'on' && $_SERVER['SERVER_PORT'] === '443' && $_SERVER['REQUEST_SCHEME'] === 'https';
 $body = file_get_contents('http://ORIGIN' . $_SERVER['REQUEST_URI'], false, stream_context_create(['http' => [
     'method' => $_SERVER['REQUEST_METHOD'],
     'content' => file_get_contents('php://input'),
@@ -8,6 +8,7 @@ $body = file_get_contents('http://ORIGIN' . $_SERVER['REQUEST_URI'], false, stre
     'header' => [
         'Content-Type: text/plain',
         'Host: ' . $_SERVER['HTTP_HOST'],
+        'Server-Name: ' . $_SERVER['SERVER_NAME'],
         'X-Forwarded-For: ' . $_SERVER['REMOTE_ADDR'],
         'X-Forwarded-Proto: ' . ($secure ? 'https' : 'http'),
         'X-Forwarded-Host: ' . ($_SERVER['HTTP_X_FORWARDED_HOST'] ?? ''),
