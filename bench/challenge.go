@@ -1,6 +1,11 @@
 package main
 
-import "net/http"
+import (
+	"bytes"
+	"net/http"
+)
+
+var smallStyleSheet = bytes.Repeat([]byte("p { margin: 1em 0 }\n"), 100)
 
 func benchChallenge(s *suite) error {
 	sv, err := s.startServers("wrk")
@@ -38,5 +43,13 @@ func benchCapacity(s *suite) error {
 	if err != nil {
 		return err
 	}
-	return s.race("the same without `capacity`", visit(at[0]), rival{"A person's request, with `challenge` and `capacity`, while the origin has room", visit(at[1])})
+	const beside = "the same without `capacity`"
+	if err := s.race(beside, visit(at[0]), rival{"A person's request, with `challenge` and `capacity`, while the origin has room", visit(at[1])}); err != nil {
+		return err
+	}
+	static := func(to endpoint) *load {
+		header := http.Header{"User-Agent": {chrome}, "Accept": {"text/css,*/*;q=0.1"}}
+		return &load{to: to, path: "/site.css", header: header, status: http.StatusOK, body: smallStyleSheet}
+	}
+	return s.race(beside, static(at[0]), rival{"The same for a static file", static(at[1])})
 }

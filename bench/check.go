@@ -5,41 +5,29 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 )
 
-// check reads the answers, which a generator does not, and counts allocations,
-// which the requests that it abandons would blur. It also warms Caddy up.
+// check reads the answers, which a generator does not. It also warms Caddy up.
 func (l *load) check(ctx context.Context) error {
-	const requests = 300
+	const requests = 600
 	client := l.to.client()
 	defer client.CloseIdleConnections()
-	for range 2 { // the first pass opens connections and fetches robots.txt
-		before, err := l.to.allocations(ctx)
+	sent := 0
+	for range requests {
+		got, err := get(ctx, client, l.to.url+l.path, l.header)
 		if err != nil {
 			return err
 		}
-		sent := 0
-		for range requests {
-			got, err := get(ctx, client, l.to.url+l.path, l.header)
-			if err != nil {
-				return err
-			}
-			if err := l.judge(got); err != nil {
-				return fmt.Errorf("%s%s: %w", l.to.url, l.path, err)
-			}
-			sent += len(got.body)
+		if err := l.judge(got); err != nil {
+			return fmt.Errorf("%s%s: %w", l.to.url, l.path, err)
 		}
-		after, err := l.to.allocations(ctx)
-		if err != nil {
-			return err
-		}
-		l.allocations, l.sent = float64(after-before)/requests, float64(sent)/requests
+		sent += len(got.body)
 	}
+	l.sent = float64(sent) / requests
 	return nil
 }
 
@@ -60,17 +48,6 @@ func (l *load) judge(got answer) error {
 		return nil
 	}
 	return fmt.Errorf("got %d and %d bytes, not %d and the %d expected: %.200q", got.status, len(body), l.status, len(l.body), body)
-}
-
-// allocations returns how many Caddy has made since it started.
-func (c caddy) allocations(ctx context.Context) (uint64, error) {
-	got, err := get(ctx, http.DefaultClient, "http://"+c.admin+"/debug/vars", http.Header{})
-	if err != nil {
-		return 0, err
-	}
-	var vars struct{ MemStats struct{ Mallocs uint64 } }
-	err = json.Unmarshal(got.body, &vars)
-	return vars.MemStats.Mallocs, err
 }
 
 // client reaches the endpoint under any name, and like a generator adds no Accept-Encoding.

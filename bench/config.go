@@ -12,9 +12,8 @@ import (
 
 // origins are the addresses at which nginx serves the same files.
 type origins struct {
-	plain    string
-	gzipFast string // at level 1, nginx's default
-	gzipBest string // at level 6, the default of zlib, and so of Apache and PHP
+	plain string
+	gzip  string // at level 1, nginx's default
 }
 
 // nginxConfig keeps nginx in one process and inside its prefix, so that it
@@ -31,23 +30,22 @@ http {
 	fastcgi_temp_path temp;
 	uwsgi_temp_path temp;
 	scgi_temp_path temp;
-	types { text/html html; text/plain txt; }
+	types { text/html html; text/plain txt; text/css css; }
 	sendfile on;
 	tcp_nopush on;
 	keepalive_requests 1000000;
 	root www;
 	gzip_proxied any;
 	server { listen ` + at.plain + ` reuseport; }
-	server { listen ` + at.gzipFast + ` reuseport; gzip on; gzip_comp_level 1; }
-	server { listen ` + at.gzipBest + ` reuseport; gzip on; gzip_comp_level 6; }
+	server { listen ` + at.gzip + ` reuseport; gzip on; gzip_comp_level 1; }
 }
 `
 }
 
 // globalOptions start every Caddyfile. Access logs go where the default log does.
-func globalOptions(admin, logFile, more string) string {
+func globalOptions(logFile string) string {
 	return fmt.Sprintf(`{
-admin %s
+admin off
 persist_config off
 default_bind 127.0.0.1
 auto_https off
@@ -56,9 +54,11 @@ output file %s {
 roll_disabled
 }
 }
-%s
+servers {
+trusted_proxies static 127.0.0.1
 }
-`, admin, logFile, more)
+}
+`, logFile)
 }
 
 func proxyTo(origin string) string { return "reverse_proxy " + origin + "\n" }

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net/http"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,10 +24,8 @@ type load struct {
 	bodyIsPart bool   // the answer need only contain body
 	coding     string
 
-	rate        series  // requests a second
-	cpu         series  // Caddy's and nginx's seconds for one request
-	allocations float64 // Caddy's, for one request
-	sent        float64 // bytes of body, for one request
+	rate series  // requests a second
+	sent float64 // bytes of body, for one request
 }
 
 // A generator is a program that sends a load for a second, and how to read its report.
@@ -63,7 +58,7 @@ var (
 )
 
 // measure adds one round to the load.
-func (sv *servers) measure(ctx context.Context, l *load) error {
+func (l *load) measure(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	g := wrk
@@ -74,12 +69,10 @@ func (sv *servers) measure(ctx context.Context, l *load) error {
 	for name := range l.header {
 		args = append(args, "-H", name+": "+l.header.Get(name))
 	}
-	before := sv.cpuTime(l.to.caddy)
 	out, err := exec.CommandContext(ctx, args[0], append(args[1:], l.to.url+l.path)...).CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("%s: %w\n%s", args[0], err, out)
 	}
-	cpu := sv.cpuTime(l.to.caddy) - before
 
 	requests, wantRefusals := number(g.requests, out), 0.0
 	if l.status != http.StatusOK {
@@ -89,7 +82,6 @@ func (sv *servers) measure(ctx context.Context, l *load) error {
 		return fmt.Errorf("not every request got %d:\n%s", l.status, out)
 	}
 	l.rate = append(l.rate, number(g.rate, out))
-	l.cpu = append(l.cpu, cpu.Seconds()/requests)
 	return nil
 }
 
@@ -101,23 +93,4 @@ func number(re *regexp.Regexp, text []byte) float64 {
 	}
 	n, _ := strconv.ParseFloat(string(match[1]), 64)
 	return n
-}
-
-// cpuTime returns that of a Caddy and of nginx so far on Linux, and 0 elsewhere.
-// It adds up the threads, since a process's own count is in hundredths of a second.
-func (sv *servers) cpuTime(c caddy) (total time.Duration) {
-	pids := []int{c.pid}
-	for _, nginx := range sv.nginx {
-		pids = append(pids, nginx.Process.Pid)
-	}
-	for _, pid := range pids {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-		for _, name := range threads {
-			var cpu time.Duration
-			stat, _ := os.ReadFile(name)
-			_, _ = fmt.Fscan(bytes.NewReader(stat), &cpu)
-			total += cpu
-		}
-	}
-	return total
 }

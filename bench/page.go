@@ -9,7 +9,7 @@ var (
 
 // pages are the files that nginx serves.
 var pages = map[string][]byte{
-	"small.html": smallPage, "large.html": largePage, "regions.html": variedPage, "whole.html": strippedVariedPage,
+	"small.html": smallPage, "large.html": largePage, "regions.html": variedPage, "site.css": smallStyleSheet,
 }
 
 func crawl(to endpoint, path string, body []byte) *load {
@@ -42,24 +42,15 @@ func benchGzip(s *suite) error {
 	if err != nil {
 		return err
 	}
-	fast, best := proxyTo(sv.origins.gzipFast), proxyTo(sv.origins.gzipBest)
+	proxy := proxyTo(sv.origins.gzip)
 	// The third site insists on gzip from the origin, as we do from a distant one.
-	at, err := sv.serve(s.ctx, fast, "robots\n"+fast,
-		"robots\nreverse_proxy "+sv.origins.gzipFast+" {\nheader_up Accept-Encoding gzip\n}",
-		best, "robots\n"+best)
+	at, err := sv.serve(s.ctx, proxy, "robots\n"+proxy,
+		"robots\nreverse_proxy "+sv.origins.gzip+" {\nheader_up Accept-Encoding gzip\n}")
 	if err != nil {
 		return err
 	}
 	const work = "A crawler's 100 KB page from a gzip origin"
-	if err := s.race(withoutUs, crawlWithGzip(at[0], "/regions.html", variedPage),
+	return s.race(withoutUs, crawlWithGzip(at[0], "/regions.html", variedPage),
 		rival{work + ", with regions", crawlWithGzip(at[1], "/regions.html", strippedVariedPage)},
-		rival{work + " that is distant, with regions", crawlWithGzip(at[2], "/regions.html", strippedVariedPage)},
-	); err != nil {
-		return err
-	}
-	whole := func(to endpoint) *load { return crawlWithGzip(to, "/whole.html", strippedVariedPage) }
-	if err := s.race(withoutUs, whole(at[0]), rival{work + ", with no region", whole(at[1])}); err != nil {
-		return err
-	}
-	return s.race(withoutUs, whole(at[3]), rival{work + " at level 6, with no region", whole(at[4])})
+		rival{work + " that is distant, with regions", crawlWithGzip(at[2], "/regions.html", strippedVariedPage)})
 }

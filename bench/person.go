@@ -62,12 +62,11 @@ func benchHosting(s *suite) error {
 		for site := range sites {
 			fmt.Fprintf(&blocks, "%s {\ntls site.pem site.pem\nlog\n%s%s}\n", url(site), robots, proxyTo(sv.origins.plain))
 		}
-		c, err := sv.runCaddy(s.ctx, blocks.String(), at)
-		if err != nil {
+		if err := sv.runCaddy(s.ctx, blocks.String(), at); err != nil {
 			return err
 		}
 		// Caddy tries the sites in turn, so the one in the middle is typical.
-		sides = append(sides, visit(endpoint{c, url(sites / 2), at[0]}))
+		sides = append(sides, visit(endpoint{url(sites / 2), at[0]}))
 	}
 	return s.race(withoutUs, sides[0], rival{"A person's request, over TLS and HTTP/2, with an access log, among 1,000 sites", sides[1]})
 }

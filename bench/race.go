@@ -19,15 +19,11 @@ func (s *suite) race(beside string, baseline *load, rivals ...rival) error {
 			return err
 		}
 	}
-	if err := s.interleave(len(loads), func(side int) error { return s.servers.measure(s.ctx, loads[side]) }); err != nil {
+	if err := s.interleave(len(loads), func(side int) error { return loads[side].measure(s.ctx) }); err != nil {
 		return err
 	}
 	for _, r := range rivals {
-		detail := fmt.Sprintf("%.0f vs %.0f requests/s; ", r.load.rate.median(), baseline.rate.median())
-		if baseline.cpu.median() > 0 {
-			detail += each(r.load.cpu, 1) + " vs " + each(baseline.cpu, 1) + " of CPU; "
-		}
-		detail += fmt.Sprintf("%.0f vs %.0f allocations", r.load.allocations, baseline.allocations)
+		detail := fmt.Sprintf("%.0f vs %.0f requests/s", r.load.rate.median(), baseline.rate.median())
 		if baseline.coding != "" {
 			detail += fmt.Sprintf("; %.1f vs %.1f KB sent (%.2fx)", r.load.sent/1000, baseline.sent/1000, r.load.sent/baseline.sent)
 		}

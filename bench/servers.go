@@ -17,22 +17,14 @@ import (
 type servers struct {
 	dir     string
 	binary  string // Caddy's
-	global  string // more global options, for the present benchmark
 	origins origins
 	nginx   []*exec.Cmd
 	caddies []*exec.Cmd
 	ports   map[string]bool // the addresses handed out
 }
 
-// A caddy is one running Caddy process.
-type caddy struct {
-	pid   int
-	admin string
-}
-
-// An endpoint is one site of a caddy.
+// An endpoint is one site of a running Caddy.
 type endpoint struct {
-	caddy
 	url  string // its scheme and host
 	addr string // where it listens
 }
@@ -63,11 +55,11 @@ func (sv *servers) start(ctx context.Context) error {
 			return fmt.Errorf("building Caddy: %w\n%s", err, out)
 		}
 	}
-	at, err := sv.freeAddresses(3)
+	at, err := sv.freeAddresses(2)
 	if err != nil {
 		return err
 	}
-	sv.origins = origins{at[0], at[1], at[2]}
+	sv.origins = origins{at[0], at[1]}
 	if err := errors.Join(
 		os.Mkdir(filepath.Join(sv.dir, "www"), 0o700),
 		sv.write("nginx.conf", []byte(nginxConfig(sv.origins))),
@@ -103,33 +95,26 @@ func (sv *servers) serve(ctx context.Context, sites ...string) ([]endpoint, erro
 		return nil, err
 	}
 	var blocks strings.Builder
+	endpoints := make([]endpoint, len(at))
 	for i, directives := range sites {
 		fmt.Fprintf(&blocks, "http://%s {\n%s\n}\n", at[i], directives)
+		endpoints[i] = endpoint{"http://" + at[i], at[i]}
 	}
-	c, err := sv.runCaddy(ctx, blocks.String(), at)
-	endpoints := make([]endpoint, len(at))
-	for i, addr := range at {
-		endpoints[i] = endpoint{c, "http://" + addr, addr}
-	}
-	return endpoints, err
+	return endpoints, sv.runCaddy(ctx, blocks.String(), at)
 }
 
 // runCaddy runs the site blocks, and waits until they listen at their addresses.
-func (sv *servers) runCaddy(ctx context.Context, blocks string, at []string) (caddy, error) {
-	admin, err := sv.freeAddresses(1)
-	if err != nil {
-		return caddy{}, err
-	}
+func (sv *servers) runCaddy(ctx context.Context, blocks string, at []string) error {
 	name := fmt.Sprint("Caddyfile.", len(sv.caddies))
-	if err := sv.write(name, []byte(globalOptions(admin[0], name+".log", sv.global)+blocks)); err != nil {
-		return caddy{}, err
+	if err := sv.write(name, []byte(globalOptions(name+".log")+blocks)); err != nil {
+		return err
 	}
 	cmd, err := sv.spawn(sv.binary, "run", "--adapter", "caddyfile", "--config", name)
 	if err != nil {
-		return caddy{}, err
+		return err
 	}
 	sv.caddies = append(sv.caddies, cmd)
-	return caddy{cmd.Process.Pid, admin[0]}, sv.awaitListeners(ctx, append(admin, at...))
+	return sv.awaitListeners(ctx, at)
 }
 
 func (sv *servers) spawn(program string, args ...string) (*exec.Cmd, error) {

@@ -37,14 +37,14 @@ func Floods() []Case {
 		}
 	}
 	usual := six("")
-	fleet := flood("400 scrapers that pressed and keep their cookies", crowd{agents: chrome, clients: 400, steps: oldVersion, ifAsked: presses})
+	fleet := flood("400 scrapers that pressed and keep their cookies", crowd{agents: chrome, clients: 400, steps: article, ifAsked: presses})
 	fleet.WarmUp = 70 * time.Second // by then, their passes are over a minute old
 	return []Case{
 		flood("GPTBot on a repository's .js files", usual[0]),
-		flood("GPTBot on missing images", crowd{agents: gptbot, clients: 8, steps: get("/missing/{n}.png")}),
+		flood("GPTBot on missing images", crowd{agents: gptbot, clients: 8, steps: get("/missing/{n}.png?type=text/html")}),
 		flood("A library on .json", crowd{agents: []string{"Go-http-client/1.1"}, steps: get("/api/{n}.json")}),
-		flood("A script's requests for JSON", crowd{agents: chrome, steps: get("/api/{n}.json", asScript...)}),
-		flood("Upgrade: h2c", crowd{agents: []string{"Java-http-client/21"}, steps: get("/api/{n}.xml", "Connection", "Upgrade", "Upgrade", "h2c")}),
+		flood("A script's requests for JSON", crowd{agents: chrome, steps: get("/api/{n}?type=application/json", asScript...)}),
+		flood("Upgrade: h2c", crowd{agents: []string{"Java-http-client/21"}, steps: get("/api/{n}?type=application/xml", "Connection", "Upgrade", "Upgrade", "h2c")}),
 		flood("A search form's POSTs", usual[1]),
 		flood("200 crawlers' names", usual[2]),
 		flood("20 names on pages of 2 s", crowd{agents: crawlers(20), clients: 20, steps: get("/wiki/{n}?work=2s")}),
@@ -109,15 +109,15 @@ func Disguises() []Case {
 func QuietDays() []Case {
 	// Those who cause the trouble are people too. Any that have clients are known, having read an article before.
 	day := func(name string, promised reach, cause crowd) Case {
-		cause.name, cause.reach, cause.first, cause.ifAsked = "Those behind it", promised, article, presses
+		cause.name, cause.reach, cause.first, cause.ifAsked = "Others", promised, article, presses
 		return Case{Name: name, Notice: notice, Length: length, crowds: append(visitors(unharmed, unharmed), cause)}
 	}
 	const hang = 10 * time.Second
 	neverAnswered := get("/wiki/{n}?wait=1h", plainPage...)
 	return []Case{
-		day("Four tabs long-poll", unharmed, crowd{agents: chrome, clients: 1, steps: get("/poll?wait=20s&work=0s", plainPart("*/*")...), together: 4, every: 20 * time.Second}),
+		day("Four tabs long-poll", unharmed, crowd{agents: chrome, clients: 1, steps: get("/poll?type=application/json&wait=20s&work=0s", plainPart("*/*")...), together: 4, every: 20 * time.Second}),
 		day("A search hangs", unharmed, crowd{agents: chrome, steps: get("/search?q={n}&wait=20s&work=0s", plainClick...), every: 2 * time.Second}),
-		day("Another application hangs", unharmed, crowd{agents: []string{"okhttp/4.12.0"}, clients: 5, steps: get("/app/sync?wait=20s&work=0s"), every: time.Second}),
+		day("Another application hangs", unharmed, crowd{agents: []string{"okhttp/4.12.0"}, clients: 5, steps: get("/app/sync?type=application/json&wait=20s&work=0s"), every: time.Second}),
 		day("The origin calls itself", unharmed, crowd{agents: chrome, clients: 4, steps: get("/portal/{n}?wait=100ms", plainClick...), together: 4, every: 5 * time.Second}),
 		{Name: "The origin hung for ten seconds", Notice: notice, WarmUp: hang, Length: length, crowds: append(visitors(unharmed, unharmed),
 			crowd{agents: chrome, clients: 5, first: article, steps: neverAnswered, every: 2 * time.Second, until: hang},
@@ -130,6 +130,6 @@ func QuietDays() []Case {
 
 // Rush returns people who come at one and a half times the origin's rate, for ten seconds.
 func Rush() Case {
-	people := crowd{name: "People", reach: served, agents: slices.Concat(chrome, firefox), steps: article, ifAsked: presses, every: PageTime * 2 / (3 * Workers)}
+	people := crowd{name: "Others", reach: served, agents: slices.Concat(chrome, firefox), steps: article, ifAsked: presses, every: PageTime * 2 / (3 * Workers)}
 	return Case{Name: "A rush of people", Notice: notice, Length: 10 * time.Second, crowds: append(visitors(served, served), people)}
 }

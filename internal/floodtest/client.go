@@ -58,14 +58,6 @@ func (s site) newClient(agent string) *client {
 	return &client{s, agent, fmt.Sprintf("3fff:%x:%x::1", n>>16, n&0xffff), jar}
 }
 
-// resume makes c the same client as an earlier one, though in a network of its own if it roams.
-func (c *client) resume(earlier *client, roams bool) {
-	c.agent, c.jar = earlier.agent, earlier.jar
-	if !roams {
-		c.address = earlier.address
-	}
-}
-
 // A visit is how some steps went.
 type visit struct {
 	took  time.Duration

@@ -60,11 +60,10 @@ func (o *Origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	inside := o.count(1)
 	defer o.count(-1)
-	w.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(r.URL.Path)), "text/html"))
+	w.Header().Set("Content-Type", cmp.Or(r.URL.Query().Get("type"), mime.TypeByExtension(path.Ext(r.URL.Path)), "text/html"))
 	if inside > Workers+backlog || !o.spend(r.URL) {
 		w.WriteHeader(http.StatusBadGateway)
 	} else if strings.HasPrefix(r.URL.Path, "/missing/") {
-		w.Header().Set("Content-Type", "text/html")
 		w.WriteHeader(http.StatusNotFound)
 	}
 	fmt.Fprint(w, bodyOf(r.Method, r.URL))
@@ -77,7 +76,7 @@ func (o *Origin) spend(u *url.URL) bool {
 	switch {
 	case work == 0: // a static file, or another program's answer
 	case strings.HasPrefix(u.Path, "/portal/"): // a front end, which has the work done through the site's public address
-		return o.self.Load().visit(o.running, get("/api/portal.json"), givesUp, 0).err == nil
+		return o.self.Load().visit(o.running, get("/api/portal?type=application/json"), givesUp, 0).err == nil
 	default:
 		o.workers <- struct{}{}
 		sleep(o.running, work)
@@ -94,10 +93,4 @@ func (o *Origin) count(change int) int {
 	o.inside += change
 	o.peak = max(o.peak, o.inside)
 	return o.inside
-}
-
-func (o *Origin) counts() (requests, peak int) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.requests, o.peak
 }

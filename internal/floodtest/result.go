@@ -23,7 +23,6 @@ type Tally struct {
 	Name                      string
 	Visits, Lost, Asked, Late int
 	Held                      time.Duration // the most by which a request took longer than on an idle site
-	Took                      time.Duration // the longest visit
 
 	reach reach
 	mu    sync.Mutex
@@ -34,7 +33,7 @@ func (t *Tally) add(at time.Duration, v visit) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.Visits++
-	t.Held, t.Took = max(t.Held, v.held), max(t.Took, v.took)
+	t.Held = max(t.Held, v.held)
 	var fault string
 	switch r := t.reach; {
 	case v.err != nil:

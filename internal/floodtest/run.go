@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 )
@@ -23,6 +24,11 @@ type Case struct {
 	Seed   uint64        // it shifts each visit a little
 
 	crowds []crowd
+}
+
+// SwarmPresses reports whether the case has scrapers that press the button.
+func (c Case) SwarmPresses() bool {
+	return slices.ContainsFunc(c.crowds, func(cr crowd) bool { return cr.name == "" && cr.ifAsked == presses })
 }
 
 // A crowd is a stream of like visits. They begin on time, however slow the answers are.
@@ -80,7 +86,9 @@ func Run(ctx context.Context, c Case, url string, transport http.RoundTripper, o
 	judged.Wait()
 	cancel()
 	others.Wait()
-	result.Requests, result.Peak = origin.counts()
+	origin.mu.Lock()
+	defer origin.mu.Unlock()
+	result.Requests, result.Peak = origin.requests, origin.peak
 	return result, nil
 }
 
@@ -99,8 +107,10 @@ func (cr crowd) come(ctx context.Context, s site, clients []*client, random *ran
 		}
 		for range max(cr.together, 1) {
 			cl, number := s.newClient(cr.agent(n)), n
-			if len(clients) > 0 {
-				cl.resume(clients[n%len(clients)], cr.roams)
+			if len(clients) > 0 && cr.roams {
+				cl.jar = clients[n%len(clients)].jar
+			} else if len(clients) > 0 {
+				cl = clients[n%len(clients)]
 			}
 			visits.Go(func() {
 				ctx, hangUp := context.WithTimeout(ctx, cmp.Or(cr.patience, usualPatience))

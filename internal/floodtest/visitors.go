@@ -24,7 +24,7 @@ var (
 	asScript   = slices.Concat(plainPart("application/json"), []string{"Sec-Fetch-Site", "same-origin", "Sec-Fetch-Mode", "cors", "Sec-Fetch-Dest", "empty"})
 
 	article    = get("/wiki/{n}", plainPage...)
-	styleSheet = get("/load.css?work=50ms", plainPart("text/css,*/*;q=0.1")...)
+	styleSheet = get("/load.php?type=text/css&work=50ms", plainPart("text/css,*/*;q=0.1")...)
 	logo       = get("/logo.png?work=0s", plainPart("image/*")...)
 	oldVersion = get("/history/{n}", asTyped...)
 )
@@ -47,7 +47,7 @@ func visitors(five, newcomer reach) []crowd {
 		known("Reader", chrome, five, article, styleSheet, logo),
 		known("Monitor", monitor, five, get("/")),
 		known("Editor", firefox, five, get("/edit/{n}", plainClick...), post("/edit/{n}", "text=new", plainClick...)),
-		known("Script", python, five, get("/api/{n}.json")),
+		known("Script", python, five, get("/api/{n}?type=application/json")),
 		crowd{name: "Newcomer", reach: newcomer, agents: firefox, steps: slices.Concat(article, styleSheet), ifAsked: presses})
 }
 
