@@ -16,9 +16,9 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/preset"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/internal/suggest"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )

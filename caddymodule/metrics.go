@@ -10,10 +10,10 @@ import (
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
-	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/response"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
+	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 // activeWindow is how lately a host must have been used to count in rules_age.

@@ -11,11 +11,11 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
 
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
-	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 func init() { caddy.RegisterModule(Handler{}) }

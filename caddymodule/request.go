@@ -11,8 +11,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/network"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // An exchange is one request on its way through a handler. It is the edge's

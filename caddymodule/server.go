@@ -10,7 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // serverTraits are what the gate needs to know of a running server's routes.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/capacity"
 	"github.com/caddyrobots/caddy-robots/internal/edge"
-	"github.com/caddyrobots/caddy-robots/internal/gate/store"
+	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 // pool holds what handlers share, for as long as one of them lives.

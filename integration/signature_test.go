@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
-	"github.com/caddyrobots/caddy-robots/internal/gate/signature/signaturetest"
+	"github.com/caddyrobots/caddy-robots/internal/identity/signature/signaturetest"
 )
 
 const (

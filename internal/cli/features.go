@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/internal/coding"
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/preset"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 

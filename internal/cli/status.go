@@ -16,7 +16,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/edge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // The text shows only the most important rows of a large server.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/remote/remotetest"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/remote/remotetest"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 func TestPeopleCauseNoFetch(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/store"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 // smallHost is the least memory that a host counts for.

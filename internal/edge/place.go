@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/capacity"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // serveRobotsTxt answers a client's request for /robots.txt, or lets the origin do so.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 const clientAddr = "203.0.113.9:4000"

@@ -10,8 +10,8 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/capacity"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/response"
 )

@@ -14,8 +14,8 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/capacity"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/gate"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 const (

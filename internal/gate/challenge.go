@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 

@@ -8,8 +8,8 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
-	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
+	"github.com/caddyrobots/caddy-robots/internal/identity/verify"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 

@@ -15,12 +15,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
-	"github.com/caddyrobots/caddy-robots/internal/gate/signature"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
-	"github.com/caddyrobots/caddy-robots/internal/gate/store"
-	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
+	"github.com/caddyrobots/caddy-robots/internal/identity/signature"
+	"github.com/caddyrobots/caddy-robots/internal/identity/verify"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
+	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 // DefaultCacheSize is the memory that hosts' files may take: half as text, and half parsed.

@@ -5,8 +5,8 @@ import (
 	"net/netip"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // Facts are what the gate is told of one request.

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // failingUpstreams holds those with health checks on which a fetch has lately failed. Any number of

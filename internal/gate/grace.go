@@ -3,9 +3,9 @@ package gate
 import (
 	"context"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/rules/grace"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 const (

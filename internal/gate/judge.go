@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/signature"
-	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
+	"github.com/caddyrobots/caddy-robots/internal/identity/signature"
+	"github.com/caddyrobots/caddy-robots/internal/identity/verify"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )

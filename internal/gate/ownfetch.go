@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // An OwnFetch marks a request that the gate made. It travels in the context,

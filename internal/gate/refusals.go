@@ -9,8 +9,8 @@ import (
 	"github.com/maypok86/otter/v2"
 	"go.uber.org/zap"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 const maxTallies = 5_000

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // AsksForRobotsTxt reports whether a request reads the host's robots.txt.

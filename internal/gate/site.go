@@ -11,15 +11,15 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/challenge"
-	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
-	"github.com/caddyrobots/caddy-robots/internal/gate/remote"
-	"github.com/caddyrobots/caddy-robots/internal/gate/signature"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
-	"github.com/caddyrobots/caddy-robots/internal/gate/store"
-	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
+	"github.com/caddyrobots/caddy-robots/internal/identity/signature"
+	"github.com/caddyrobots/caddy-robots/internal/identity/verify"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/remote"
+	"github.com/caddyrobots/caddy-robots/internal/rules/grace"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
+	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 const defaultRefresh = time.Minute

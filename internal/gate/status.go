@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/grace"
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
-	"github.com/caddyrobots/caddy-robots/internal/gate/source"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules/grace"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 

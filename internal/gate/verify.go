@@ -6,7 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate/verify"
+	"github.com/caddyrobots/caddy-robots/internal/identity/verify"
 )
 
 // forwardingHeaders are what proxies and CDNs add, in canonical form.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
-	"github.com/caddyrobots/caddy-robots/internal/gate/publish"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
