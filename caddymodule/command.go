@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,23 +27,33 @@ import (
 
 func init() {
 	caddycmd.RegisterCommand(caddycmd.Command{
-		Name:      "robots",
-		Short:     "Shows what the robots handler would do, and why",
-		CobraFunc: func(cmd *cobra.Command) { cli.Install(cmd, cli.Caddy{Site: loadSite, Status: askStatus}, os.Exit) },
+		Name:  "robots",
+		Short: "Shows what the robots handler would do, and why",
+		CobraFunc: func(cmd *cobra.Command) {
+			cli.Install(cmd, cli.Caddy{Site: loadSite, Status: askStatus, Service: askService}, os.Exit)
+		},
 	})
 }
 
 // loadSite reads one site's settings from a Caddyfile or a JSON configuration.
 func loadSite(config, host string) (cli.Site, error) {
-	app, err := readHTTPApp(config)
+	data, err := readConfig(config)
 	if err != nil {
 		return cli.Site{}, err
 	}
-	found, err := choose(findHandlers(app), host)
+	root, err := parseConfig(config, data)
+	if err != nil {
+		return cli.Site{}, err
+	}
+	return root.site(config, host)
+}
+
+func (root *configRoot) site(config, host string) (cli.Site, error) {
+	found, err := choose(findHandlers(&root.Apps.HTTP), host)
 	if err != nil {
 		return cli.Site{}, fmt.Errorf("%s: %w", config, err)
 	}
-	var site cli.Site
+	site := cli.Site{Listen: cmp.Or(found.listen...)}
 	if site.Policy, err = found.handler.compile(); err != nil {
 		return site, fmt.Errorf("%s: %w", config, err)
 	}
@@ -67,7 +78,35 @@ func askStatus(address, config string) ([]byte, error) {
 	if address, err = caddycmd.DetermineAdminAPIAddress(address, adapted, config, ""); err != nil {
 		return nil, err
 	}
-	resp, err := caddycmd.AdminAPIRequest(address, http.MethodGet, statusPath, nil, nil)
+	return askAdmin(address, statusPath)
+}
+
+// askService gets the running configuration, which has the values that only the service's own environment holds.
+func askService() (*cli.Service, error) {
+	address := os.Getenv("CADDY_ADMIN")
+	if address == "" {
+		return nil, nil
+	}
+	data, err := askAdmin(address, "/config/")
+	if err != nil {
+		return nil, err
+	}
+	root, err := parseConfig(address, data)
+	if err != nil {
+		return nil, err
+	}
+	service := &cli.Service{Site: func(host string) (cli.Site, error) { return root.site(address, host) }}
+	for _, log := range root.Logging.Logs {
+		if log.Writer.Filename != "" && slices.ContainsFunc(log.Include, func(name string) bool { return strings.HasPrefix(name, "http.log.access") }) {
+			service.Logs = append(service.Logs, log.Writer.Filename)
+		}
+	}
+	service.Logs = slices.Compact(slices.Sorted(slices.Values(service.Logs)))
+	return service, nil
+}
+
+func askAdmin(address, route string) ([]byte, error) {
+	resp, err := caddycmd.AdminAPIRequest(address, http.MethodGet, route, nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("no status from %s; check that Caddy runs with this module, and has its admin endpoint there (%w)", address, err)
 	}
@@ -90,20 +129,23 @@ func readConfig(config string) ([]byte, error) {
 	return data, err
 }
 
-func readHTTPApp(config string) (*caddyhttp.App, error) {
-	data, err := readConfig(config)
-	if err != nil {
-		return nil, err
+// A configRoot is what the commands read of a configuration.
+type configRoot struct {
+	Apps    struct{ HTTP caddyhttp.App }
+	Logging struct {
+		Logs map[string]struct {
+			Include []string
+			Writer  struct{ Filename string }
+		}
 	}
-	var root struct {
-		Apps struct {
-			HTTP caddyhttp.App `json:"http"`
-		} `json:"apps"`
+}
+
+func parseConfig(name string, data []byte) (*configRoot, error) {
+	root := new(configRoot)
+	if err := json.Unmarshal(data, root); err != nil {
+		return nil, fmt.Errorf("%s is not a Caddy configuration: %w", name, err)
 	}
-	if err := json.Unmarshal(data, &root); err != nil {
-		return nil, fmt.Errorf("%s is not a Caddy configuration: %w", config, err)
-	}
-	return &root.Apps.HTTP, nil
+	return root, nil
 }
 
 // choose returns the handler for a host: as in the server, the first that it meets.

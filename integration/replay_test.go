@@ -2,7 +2,9 @@ package integration
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -91,5 +93,53 @@ func TestReplayWatchesALogUntilItIsInterrupted(t *testing.T) {
 	}
 	if strings.Contains(watcher.log(), "\x1b") {
 		t.Error("it wrote terminal codes to a pipe")
+	}
+}
+
+// askService runs replay as the packaged binary does, which sets CADDY_ADMIN to its service's.
+func (c *caddy) askService(args ...string) string {
+	cmd := command(c.t.TempDir(), append([]string{"robots", "replay", "--since", "yesterday"}, args...)...)
+	cmd.Env = append(cmd.Env, "CADDY_ADMIN="+c.admin.addr)
+	out, _ := cmd.CombinedOutput()
+	return string(out)
+}
+
+// awaitEntries waits for an access log, whose entries are written after their responses.
+func awaitEntries(t *testing.T, path string, n int) {
+	t.Helper()
+	expect.Eventually(t, fmt.Sprint(n, " entries in ", path), func() bool { return strings.Count(contentOf(t, path), "\n") >= n })
+}
+
+func TestReplayFindsTheServicesLogAndEachHostsRules(t *testing.T) {
+	t.Parallel()
+	o, log := newOrigin(t, ""), filepath.Join(t.TempDir(), "access.log")
+	o.handle("/robots.txt", func(w http.ResponseWriter, r *http.Request) {
+		name, _, _ := strings.Cut(r.Host, ".")
+		write(w, "User-agent: *\nDisallow: /"+name+"/\n")
+	})
+	site := func(host, options string) string {
+		return fmt.Sprintf("http://%s:PORT {\nlog {\noutput file {$LOG}\n}\nrobots {\n%s\n}\nreverse_proxy %s\n}\n", host, options, o.addr)
+	}
+	c := setup{env: []string{"LOG=" + log}}.start(t, site("wiki.example", "disallow /diff/")+site("", ""))
+	for _, name := range []string{"wiki", "shop", "blog"} {
+		c.get(gooru, "/"+name+"/", "Host", name+".example").is(403)
+		c.get(gooru, "/other/", "Host", name+".example").is(200)
+	}
+	c.get(gooru, "/diff/", "Host", "wiki.example").is(403)
+	c.get(gooru, "/diff/", "Host", "shop.example").is(200)
+	awaitEntries(t, log, 8)
+
+	// The second run finds the first one's requests for robots.txt in the log.
+	for range 2 {
+		if out := c.askService(); !containsAll(out, []string{"4 of 8 requests", "Disallow: /wiki/", "Disallow: /shop/", "Disallow: /diff/"}) || strings.Contains(out, "Warning") {
+			t.Errorf("got:\n%s", out)
+		}
+	}
+	if out := c.askService("--host", "shop.example"); !strings.Contains(out, "1 of 3 requests") {
+		t.Errorf("got:\n%s", out)
+	}
+	c.stop()
+	if out := c.askService(); !strings.Contains(out, "while the service runs, or give --robots") {
+		t.Errorf("got:\n%s", out)
 	}
 }

@@ -102,7 +102,11 @@ func TestABlockMadeFromHostileURLsLoadsAndAddsNothing(t *testing.T) {
 	const hostile = `/{env.HOME}{$HOME}/\x22<<EOF\x0A}\x0Arespond\x20owned\x0A#/search?{file./x}=`
 	var log strings.Builder
 	for i := range 200 {
-		fmt.Fprintf(&log, "192.0.2.%d - - [09/Sep/2026:12:00:00 +0000] \"GET %s%d HTTP/1.1\" 200 512 \"-\" %q\n", i, hostile, i, browser)
+		const line = "%s.%d - - [09/Sep/2026:12:00:00 +0000] \"GET %s HTTP/1.1\" 200 512 %q %q\n"
+		fmt.Fprintf(&log, line, "192.0.2", i, fmt.Sprint(hostile, i, "&to=", i), "-", browser)
+		// Only a log with people in it shows that a pattern is harmless.
+		fmt.Fprintf(&log, line, "198.51.100", i, "/", "-", "Mozilla/5.0 Firefox/140.0")
+		fmt.Fprintf(&log, line, "198.51.100", i, "/site.css", "http://example.com/", "Mozilla/5.0 Firefox/140.0")
 	}
 	const rules = "User-agent: *\nDisallow: /private/\n"
 	block := replayOf(t, folder(t, map[string]string{"a.log": log.String(), "robots.txt": rules}), "--robots", "robots.txt", "a.log").Config

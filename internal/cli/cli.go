@@ -16,6 +16,7 @@ type Site struct {
 	Policy    *policy.Policy
 	Rules     []byte // the site's `file` or `rules`; nil when it takes the origin's
 	RulesName string // the file's path, or "rules"; "" when it takes the origin's
+	Listen    string // the address of its server
 }
 
 // Caddy is what the commands need of Caddy.
@@ -24,6 +25,8 @@ type Caddy struct {
 	Site func(config, host string) (Site, error)
 	// Status returns a running server's answer at /robots/status. Either argument may be empty.
 	Status func(address, config string) ([]byte, error)
+	// Service asks the server that $CADDY_ADMIN names, as the packaged binary sets it. It returns nil if that is not set.
+	Service func() (*Service, error)
 }
 
 // The exit statuses other than 0.

@@ -24,9 +24,10 @@ const (
 
 // A call is one run of "caddy robots", in a folder that holds the test files.
 type call struct {
-	args   string // split at spaces
-	stdin  string
-	config func(*Site) // what --config loads
+	args    string // split at spaces
+	stdin   string
+	config  func(*Site) // what --config loads
+	service *Service
 }
 
 type output struct {
@@ -66,7 +67,7 @@ func (c call) run(t *testing.T) output {
 	status := func(address, _ string) ([]byte, error) {
 		return []byte(map[string]string{"": testStatus, "site": "<html>"}[address]), nil
 	}
-	Install(robots, Caddy{Site: load, Status: status}, func(status int) { out.status = status })
+	Install(robots, Caddy{Site: load, Status: status, Service: func() (*Service, error) { return c.service, nil }}, func(status int) { out.status = status })
 	caddy.AddCommand(robots)
 
 	args := strings.Fields("robots " + c.args)

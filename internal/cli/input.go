@@ -48,7 +48,7 @@ func isURL(arg string) bool { return publish.IsURL(arg) }
 // read reads a FILE|URL argument. An HTTP status is the caller's to judge.
 func read(cmd *cobra.Command, arg string) (input, error) {
 	if isURL(arg) {
-		return fetch(cmd, arg)
+		return fetch(cmd, http.DefaultTransport, arg)
 	}
 	name, r, err := open(cmd, arg)
 	if err != nil {
@@ -105,7 +105,7 @@ func readAll(name string, r io.Reader) (input, error) {
 	return input{name: name, data: data, cut: len(data) > maxInput}, nil
 }
 
-func fetch(cmd *cobra.Command, address string) (input, error) {
+func fetch(cmd *cobra.Command, via http.RoundTripper, address string) (input, error) {
 	req, err := http.NewRequestWithContext(cmd.Context(), http.MethodGet, address, nil)
 	if err != nil {
 		return input{}, fmt.Errorf("the URL is not valid: %w", cause(err))
@@ -114,7 +114,7 @@ func fetch(cmd *cobra.Command, address string) (input, error) {
 	req.Header.Set("User-Agent", browserHeader)
 	req.Header.Set("Accept", "text/html,*/*;q=0.8")
 	req.Header.Set("Accept-Encoding", "gzip") // or Go decodes it, and fails on a missing trailer
-	client := http.Client{Timeout: fetchTimeout, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+	client := http.Client{Transport: via, Timeout: fetchTimeout, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
 			return fmt.Errorf("it redirects more than %d times", maxRedirects)
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
@@ -16,8 +15,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
-
-const unknownSize = -1
 
 type replayFlags struct {
 	robots, html, since string
@@ -27,17 +24,20 @@ type replayFlags struct {
 func (a *app) replayCommand() *cobra.Command {
 	var flags replayFlags
 	cmd := &cobra.Command{
-		Use:   "replay --robots FILE|URL [--html REPORT] [--since WHEN] [--watch] LOG...",
+		Use:   "replay [--robots FILE|URL] [--html REPORT] [--since WHEN] [--watch] [LOG...]",
 		Short: "Says who costs the most and who would have been refused, from access logs",
 		Long: `Judges the requests in access logs by today's robots.txt. It says who would
 have been refused and by which line, and which clients, addresses and URLs cost
 the most. If it finds a swarm of scrapers, it gives a block for the Caddyfile
-that stops it.
+that stops it. From Caddy's own log, it lists the floods and who was hurt.
 
 It reads the logs of Apache, nginx, Caddy, IIS, Traefik, Nginx Proxy Manager,
 CloudFront, AWS load balancers and Cloudflare. They may be compressed, and may
 come through journalctl, syslog, Docker or Kubernetes. With no LOG, or with -,
 it reads standard input. Where a log names hosts, --host picks one's requests.
+
+With no --robots or --config, the packaged caddy-robots takes each host's rules
+and settings from its running service, and with no LOG, that service's logs.
 
 Exit status: 0 nothing refused, 1 any refused, 2 could not run.`,
 		Example: `  caddy robots replay --robots robots.txt access.log access.log.*.gz
@@ -54,11 +54,13 @@ Exit status: 0 nothing refused, 1 any refused, 2 could not run.`,
 }
 
 func (a *app) replay(cmd *cobra.Command, flags replayFlags, logs []string) error {
-	if len(logs) == 0 {
-		if f, ok := cmd.InOrStdin().(*os.File); ok && isTerminal(f) {
-			return usageError(cmd, "name at least one access log, or pipe one in")
-		}
-		logs = []string{stdinArg}
+	since, err := parseSince(flags.since, time.Now())
+	if err != nil {
+		return err
+	}
+	service, logs, err := a.findLogs(cmd, flags, logs, since)
+	if err != nil {
+		return err
 	}
 	if flags.robots == stdinArg && slices.Contains(logs, stdinArg) {
 		return errors.New("standard input can hold the rules or a log, not both")
@@ -66,16 +68,15 @@ func (a *app) replay(cmd *cobra.Command, flags replayFlags, logs []string) error
 	if flags.watch && a.json {
 		return usageError(cmd, "--watch redraws the text report, so it cannot go with --json")
 	}
-	since, err := parseSince(flags.since, time.Now())
-	if err != nil {
-		return err
-	}
-	site, err := a.replaySite()
-	if err != nil {
-		return err
+	// --host may stand without --config, since it also picks a log's lines.
+	site := Site{Policy: policy.Default()}
+	if a.config != "" {
+		if site, err = a.site(); err != nil {
+			return err
+		}
 	}
 	// A mistake in the last argument should not wait for the first log to be read.
-	size, err := totalSize(logs)
+	areFiles, err := checkLogs(logs)
 	if err != nil {
 		return err
 	}
@@ -84,26 +85,34 @@ func (a *app) replay(cmd *cobra.Command, flags replayFlags, logs []string) error
 			return err
 		}
 	}
-	file, err := requireRules(cmd, site, flags.robots)
+	opts, live := replay.Options{Host: a.host, Since: since}, serviceRules{cmd: cmd, service: service, host: a.host}
+	var file robotsFile
+	if service != nil {
+		opts.SiteOf = live.of
+		file, err = robotsFile{name: "the service's rules"}.published(cmd, site)
+	} else {
+		file, err = requireRules(cmd, site, flags.robots)
+	}
 	if err != nil {
 		return err
 	}
+	opts.RulesName = file.name
 
-	r := replay.New(file.site, replay.Options{Host: a.host, Since: since, RulesName: file.name})
+	r := replay.New(file.site, opts)
 	summary := func() replay.Summary {
 		s := r.Summary()
-		for _, note := range file.notes {
+		for _, note := range slices.Concat(file.notes, live.notes) {
 			s.Warnings = append(s.Warnings, printable.Text(note))
 		}
 		return s
 	}
 	if flags.watch {
-		if size != unknownSize {
+		if areFiles {
 			defer tell(cmd, "--watch stops at the end of a file; to follow one, pipe it in from tail -F")
 		}
 		err = watchLogs(cmd, r, logs, summary)
 	} else {
-		err = readLogs(cmd, r, logs, size)
+		err = readEach(cmd, r, logs, func(log io.Reader) io.Reader { return log })
 	}
 	if err != nil {
 		return err
@@ -111,12 +120,24 @@ func (a *app) replay(cmd *cobra.Command, flags replayFlags, logs []string) error
 	return a.present(cmd, summary(), flags.html)
 }
 
-// replaySite lets --host stand without --config, since it also picks a log's lines.
-func (a *app) replaySite() (Site, error) {
-	if a.config == "" {
-		return Site{Policy: policy.Default()}, nil
+// findLogs returns the logs to read, and the service if the flags leave the rules to it.
+func (a *app) findLogs(cmd *cobra.Command, flags replayFlags, named []string, since time.Time) (service *Service, logs []string, err error) {
+	if flags.robots == "" && a.config == "" {
+		if service, err = a.caddy.Service(); err != nil {
+			return nil, nil, fmt.Errorf("run it as root while the service runs, or give --robots and a log: %w", err)
+		}
 	}
-	return a.site()
+	switch stdin, _ := cmd.InOrStdin().(*os.File); {
+	case len(named) > 0:
+		return service, named, nil
+	case service != nil && len(service.Logs) > 0:
+		return service, service.logsSince(since), nil
+	case service != nil:
+		return nil, nil, usageError(cmd, "the service writes its access log to no file; name one, or - for standard input")
+	case stdin != nil && isTerminal(stdin):
+		return nil, nil, usageError(cmd, "name at least one access log, or pipe one in")
+	}
+	return nil, []string{stdinArg}, nil
 }
 
 func (a *app) present(cmd *cobra.Command, summary replay.Summary, htmlPath string) error {
@@ -138,43 +159,26 @@ func (a *app) present(cmd *cobra.Command, summary replay.Summary, htmlPath strin
 	return foundIf(summary.Refused > 0)
 }
 
-// totalSize checks that each log is there, and adds up their sizes if it can.
-func totalSize(logs []string) (int64, error) {
-	total, known := int64(0), true
+// checkLogs checks that each log is there, and reports whether all are plain files.
+func checkLogs(logs []string) (areFiles bool, err error) {
+	areFiles = true
 	for i, log := range logs {
 		switch {
 		case isURL(log):
-			return 0, fmt.Errorf("%s is a URL; a log must be a file, or - for standard input", log)
+			return false, fmt.Errorf("%s is a URL; a log must be a file, or - for standard input", log)
 		case slices.Contains(logs[:i], log):
-			return 0, fmt.Errorf("%s is given twice, which would count its requests twice", log)
+			return false, fmt.Errorf("%s is given twice, which would count its requests twice", log)
 		case log == stdinArg:
-			known = false
+			areFiles = false
 			continue
 		}
 		info, err := stat(log)
 		if err != nil {
-			return 0, err
+			return false, err
 		}
-		total, known = total+info.Size(), known && info.Mode().IsRegular()
+		areFiles = areFiles && info.Mode().IsRegular()
 	}
-	if !known {
-		return unknownSize, nil
-	}
-	return total, nil
-}
-
-// readLogs shows its progress on a terminal.
-func readLogs(cmd *cobra.Command, r *replay.Replay, logs []string, size int64) error {
-	progress := io.Discard
-	if isTerminal(cmd.ErrOrStderr()) && size != 0 {
-		bar := progressbar.NewOptions64(size,
-			progressbar.OptionSetWriter(cmd.ErrOrStderr()), progressbar.OptionSetDescription("Reading"),
-			progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
-		defer func() { _ = bar.Finish() }()
-		progress = meter{bar}
-	}
-	return readEach(cmd, r, logs, func(log io.Reader) io.Reader { return io.TeeReader(log, progress) })
+	return areFiles, nil
 }
 
 // readEach passes over an empty log, as rotation leaves, unless all are empty.
@@ -197,12 +201,4 @@ func readEach(cmd *cobra.Command, r *replay.Replay, logs []string, through func(
 		}
 	}
 	return nil
-}
-
-// A meter hides the bar's errors, such as the one for a live log that outgrows its size.
-type meter struct{ bar *progressbar.ProgressBar }
-
-func (m meter) Write(p []byte) (int, error) {
-	_ = m.bar.Add(len(p))
-	return len(p), nil
 }

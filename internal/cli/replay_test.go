@@ -27,7 +27,7 @@ func TestReplay(t *testing.T) {
 			out := tt.call.run(t)
 			out.expect(t, tt.status, tt.want)
 			if out.stderr != "" {
-				t.Errorf("off a terminal there is no progress bar, but got %q", out.stderr)
+				t.Errorf("standard error has %q", out.stderr)
 			}
 		})
 	}

@@ -29,28 +29,38 @@ func (s *Site) hasRules() bool { return s.RulesName != "" }
 
 // readRules reads the robots.txt that arg names, or else the site's own.
 func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
-	f := robotsFile{name: site.RulesName, origin: site.Rules}
-	if arg != "" {
-		in, err := read(cmd, robotsLocation(arg))
-		if err != nil {
-			return robotsFile{}, err
-		}
-		f = robotsFile{name: in.name, origin: in.data}
-		if site.Policy.Edits() {
-			f.origin = publish.Undo(in.data) // a live site's file has our lines already
-		}
-		switch {
-		case source.MeansNoRules(in.status):
-			f.origin, f.notes = nil, []string{in.answer() + ", so the site has no rules of its own."}
-		case in.failed():
-			return robotsFile{}, fmt.Errorf("%s, so its rules are unknown", in.answer())
-		case len(in.data) == 0:
-			f.notes = []string{in.name + " is empty, so the site has no rules of its own."}
-		}
-		if site.hasRules() && publish.Parse(f.origin).Layout != publish.Parse(site.Rules).Layout {
-			f.notes = append(f.notes, fmt.Sprintf("The site enforces %q, not %s; leave the latter out to judge by the config.", site.RulesName, f.name))
-		}
+	if arg == "" {
+		return robotsFile{name: site.RulesName, origin: site.Rules}.published(cmd, site)
 	}
+	in, err := read(cmd, robotsLocation(arg))
+	if err != nil {
+		return robotsFile{}, err
+	}
+	return rulesFrom(cmd, site, in)
+}
+
+// rulesFrom takes a robots.txt that was read or fetched.
+func rulesFrom(cmd *cobra.Command, site Site, in input) (robotsFile, error) {
+	f := robotsFile{name: in.name, origin: in.data}
+	if site.Policy.Edits() {
+		f.origin = publish.Undo(in.data) // a live site's file has our lines already
+	}
+	switch {
+	case source.MeansNoRules(in.status):
+		f.origin, f.notes = nil, []string{in.answer() + ", so the site has no rules of its own."}
+	case in.failed():
+		return robotsFile{}, fmt.Errorf("%s, so its rules are unknown", in.answer())
+	case len(in.data) == 0:
+		f.notes = []string{in.name + " is empty, so the site has no rules of its own."}
+	}
+	if site.hasRules() && publish.Parse(f.origin).Layout != publish.Parse(site.Rules).Layout {
+		f.notes = append(f.notes, fmt.Sprintf("The site enforces %q, not %s; leave the latter out to judge by the config.", site.RulesName, f.name))
+	}
+	return f.published(cmd, site)
+}
+
+// published adds the lines that the site's options add.
+func (f robotsFile) published(cmd *cobra.Command, site Site) (robotsFile, error) {
 	listed, err := readLists(cmd, site.Policy.Block.Lists)
 	if err != nil {
 		return robotsFile{}, err

@@ -81,6 +81,7 @@ func (e *caddyEntry) parse(r *reader, object string) outcome {
 		case "robots":
 			h := &req.Handled
 			h.Action, h.Cause = value.Get("action").Str, value.Get("cause").Str
+			h.Visitor, h.Waited = value.Get("visitor").Str, max(parseDuration(value.Get("waited").Raw, time.Second), 0)
 			h.Disallowed, h.Observed = value.Get("disallowed").Bool(), value.Get("observed").Bool()
 		}
 		if rest = trimStart(object[value.Index+len(value.Raw):]); !strings.HasPrefix(rest, ",") {
@@ -127,10 +128,13 @@ func (e *caddyEntry) parseRequest(request gjson.Result, r *Request) {
 			e.hasHeaders = true
 			r.Referer = RefererAbsent
 			for name, values := range value.ForEach {
-				if strings.EqualFold(name.Str, "User-Agent") {
+				switch {
+				case strings.EqualFold(name.Str, "User-Agent"):
 					r.UserAgent = scalar(values)
-				} else if strings.EqualFold(name.Str, "Referer") {
-					r.Referer = RefererSent
+				case strings.EqualFold(name.Str, "Referer"):
+					r.setReferer(scalar(values))
+				case name.Str == "X-Forwarded-Proto":
+					r.HTTPS = scalar(values) == "https"
 				}
 			}
 		}

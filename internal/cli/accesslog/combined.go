@@ -84,7 +84,8 @@ func (r *reader) parseCombined(fields []field, request int, whole bool) outcome 
 		return brokenCombined
 	}
 	r.request.UserAgent = unescape(undash(fields[agent].text))
-	r.request.Referer, r.request.Redirected = refererOf(fields[referer].text), isRedirect(fields[size-1].text)
+	r.request.Redirected = isRedirect(fields[size-1].text)
+	r.request.setReferer(fields[referer].text)
 	r.readExtras(fields, request, referer, agent)
 	return r.request.setRequestLine(unescape(fields[request].text))
 }

@@ -33,7 +33,7 @@ func readAll(log string) ([]Request, Stats, error) {
 	var requests []Request
 	var stats Stats
 	err := Read("a.log", strings.NewReader(log), &stats, func(r *Request) {
-		r.Time, r.Referer = r.Time.UTC().Truncate(time.Second), RefererUnlogged // TestReferer reads that
+		r.Time, r.Referer, r.RefererURL = r.Time.UTC().Truncate(time.Second), RefererUnlogged, "" // TestReferer reads those
 		requests = append(requests, *r)
 	})
 	return requests, stats, err
@@ -142,7 +142,9 @@ func TestFields(t *testing.T) {
 		{
 			"Caddy: our own fields",
 			edit(caddyLine, `"status":200`, `"robots":{"action":"allow","cause":"pressed","observed":true,"disallowed":true},"status":303`),
-			func(r *Request) { r.Handled, r.Redirected = Handled{"allow", "pressed", true, true}, true },
+			func(r *Request) {
+				r.Handled, r.Redirected = Handled{Action: "allow", Cause: "pressed", Disallowed: true, Observed: true}, true
+			},
 		},
 		{"Caddy: no such header", edit(caddyLine, "User-Agent", "From"), agent("")},
 		{"Caddy: a size rewritten as a float", edit(caddyLine, "512", "512.0"), nil},

@@ -141,7 +141,7 @@ func (r *reader) readValues(f *format, v *values) outcome {
 	req.Host, req.Method, req.UserAgent = cmp.Or(get(colHost), get(colServer)), get(colMethod), get(colAgent)
 	req.Redirected = isRedirect(get(colStatus))
 	if v.has[colReferer] {
-		req.Referer = refererOf(v.text[colReferer])
+		req.setReferer(v.text[colReferer])
 	}
 
 	switch {

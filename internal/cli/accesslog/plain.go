@@ -41,7 +41,8 @@ func (r *reader) parsePlain(line string) outcome {
 	}
 	req := &r.request
 	req.Time, req.Addr, req.Host, req.Size, req.UserAgent = when, addr, host, size, undash(agent)
-	req.Referer, req.Redirected = refererOf(referer), isRedirect(numbers[1:4])
+	req.Redirected = isRedirect(numbers[1:4])
+	req.setReferer(referer)
 
 	const usual = 9 // fields, from the client to the User-Agent
 	hostAt := -1    // in the tail

@@ -61,7 +61,7 @@ func (r *reader) parseProxyManager(fields []field) outcome {
 	req.Method, req.Host, req.Size = fields[client-4].text, undash(fields[client-2].text), size
 	req.UserAgent = unescape(undash(fields[client+agent].text))
 	if referer := client + agent + 1; referer < len(fields) {
-		req.Referer = refererOf(fields[referer].text)
+		req.setReferer(fields[referer].text)
 	}
 	req.offerAddr(strings.TrimPrefix(fields[client].text, "Client "))
 	return req.setTarget(unescape(fields[client-1].text))

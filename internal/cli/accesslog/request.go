@@ -15,6 +15,7 @@ type Request struct {
 	Time      time.Time  // zero when the log gives none that can be read
 	Addr      netip.Addr // the client's; zero when the log gives none
 	Host      string     // as logged, perhaps with a port; empty when the log names none
+	HTTPS     bool       // Caddy's log shows that a proxy in front said so
 	Method    string
 	URI       string // the path and query as the client sent them
 	UserAgent string
@@ -25,6 +26,7 @@ type Request struct {
 	HostIsGuess bool
 
 	Referer    Referer
+	RefererURL string
 	Redirected bool    // the response's status was 3xx
 	Handled    Handled // zero unless this module saw the request
 }
@@ -39,11 +41,11 @@ const (
 	RefererSent
 )
 
-func refererOf(text string) Referer {
-	if undash(text) == "" {
-		return RefererAbsent
+func (r *Request) setReferer(text string) {
+	r.Referer, r.RefererURL = RefererSent, undash(text)
+	if r.RefererURL == "" {
+		r.Referer = RefererAbsent
 	}
-	return RefererSent
 }
 
 func isRedirect(status string) bool { return len(status) == 3 && status[0] == '3' }
@@ -51,8 +53,10 @@ func isRedirect(status string) bool { return len(status) == 3 && status[0] == '3
 // Handled is what this module wrote about a request in Caddy's log.
 type Handled struct {
 	Action, Cause string
-	Disallowed    bool // by the * group, as it was then
-	Observed      bool // the action was only logged
+	Visitor       string        // "new", "returning" or "regular" where capacity is on
+	Waited        time.Duration // for a place at the origin
+	Disallowed    bool          // by the * group, as it was then
+	Observed      bool          // the action was only logged
 }
 
 // These stand for what a log does not record.

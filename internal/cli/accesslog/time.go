@@ -91,7 +91,7 @@ func parseEpoch(s string) time.Time {
 	for epoch > 1e11 {
 		epoch /= 1000
 	}
-	return time.Unix(int64(epoch), 0)
+	return time.UnixMilli(int64(math.Round(epoch * 1000)))
 }
 
 // parseDuration reads a number of units, or a text with a unit of its own, such as "12ms".

@@ -76,6 +76,7 @@ type urlTable struct{ topTable[uint64, *knownURL] }
 
 // A knownURL is what is worked out once for a URL, as most requests are for a few.
 type knownURL struct {
+	site       *hostSite // that last judged it
 	hash       uint64
 	uri        string // its start
 	family     string

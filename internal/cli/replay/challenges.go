@@ -3,8 +3,6 @@ package replay
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
@@ -34,8 +32,7 @@ type leakKey struct{ who, remedy string }
 
 type challengeTable struct {
 	Challenges
-	remembered bool
-	leaks      map[leakKey]*Leak
+	leaks map[leakKey]*Leak
 }
 
 // reachedOrigin reports whether the request was passed on. A press is either
@@ -47,33 +44,41 @@ func reachedOrigin(req *accesslog.Request) bool {
 
 func hadPass(h accesslog.Handled) bool { return h.Cause == "pressed" || h.Cause == "remembered" }
 
-func (t *challengeTable) record(c *identity, req *accesslog.Request, cost Cost, hasLeave bool) {
+func wasTurnedAway(h accesslog.Handled) bool { return h.Cause == "busy" && !h.Observed }
+
+// isUnasked reports whether a request got a disallowed URL with no pass and no exemption.
+func isUnasked(h accesslog.Handled) bool {
+	return h.Action == "allow" && h.Disallowed && h.Cause != "exempt" && !hadPass(h)
+}
+
+func (t *challengeTable) record(req *accesslog.Request, one *hit) {
 	h := req.Handled
-	if h.Cause == "busy" && !h.Observed {
+	if wasTurnedAway(h) {
 		t.Busy++
 	}
 	switch {
 	case h.Cause == "pressed":
 		t.Pressed++
-	case h.Cause == "remembered":
-		t.remembered = true
 	case h.Action == "challenge" && h.Observed:
 		t.WouldAsk++
 	case h.Action == "challenge":
 		t.Asked++
-	case h.Action == "allow" && h.Disallowed && h.Cause != "exempt" && !hasLeave:
+	case one.gotThrough:
 		t.Unasked++
-		key := leakOf(c, req)
+		key := leakOf(one, req)
 		if t.leaks[key] == nil {
 			t.leaks[key] = &Leak{Who: key.who, Path: pathExcerpt(req.URI), Remedy: key.remedy}
 		}
-		t.leaks[key].add(cost)
+		t.leaks[key].add(one.Cost)
 	}
 }
 
+const strictRemedy = `Add "strict" to challenge, which then asks clicks inside the site too.`
+
 // leakOf says who got a disallowed URL unasked, and what would stop them.
-func leakOf(c *identity, req *accesslog.Request) leakKey {
+func leakOf(h *hit, req *accesslog.Request) leakKey {
 	const bounded = "Nothing tells them from people. capacity limits what they can take."
+	c := h.client
 	who := "uncatalogued " + c.Category.String() + " clients"
 	if c.Entry != nil {
 		who = printable.Text(c.Name)
@@ -83,31 +88,28 @@ func leakOf(c *identity, req *accesslog.Request) leakKey {
 		return leakKey{"browsers that tried again", bounded}
 	case cause == "grace":
 		return leakKey{who, "It is refused once its grace ends."}
-	case c.Kind() == crawler.Crawler:
+	case c.Kind() == crawler.Crawler || h.site.treatsAsCrawler(c.Client):
 		return leakKey{who, "No rule bound it for this URL. caddy robots explain says why."}
-	case c.Kind() != crawler.Person && c.Entry != nil && strings.Contains(who, " "):
-		return leakKey{who, "If it works for nobody, add: treat_as_crawler " + strconv.Quote(who)}
 	case c.Kind() != crawler.Person && c.Entry != nil:
-		return leakKey{who, "If it works for nobody, add: treat_as_crawler " + who}
+		return leakKey{who, "If it works for nobody, add: treat_as_crawler " + asArgument(who)}
 	case c.Kind() != crawler.Person:
 		return leakKey{who, "If they work for nobody, add: treat_as_crawler " + c.Category.String()}
 	case req.Method != "GET" && req.Method != "HEAD":
 		return leakKey{"forms and other writes", "These are never asked, so that nothing that was typed is lost."}
 	case !c.isBrowser():
 		return leakKey{"apps, and clients with no name", bounded}
+	case req.Referer == accesslog.RefererSent && h.site.isStrict():
+		return leakKey{"browsers with a Referer", `"strict" asks those that open a page. Only capacity limits forged requests for images.`}
 	case req.Referer == accesslog.RefererSent:
-		return leakKey{"browsers with a Referer", `Add "strict" to challenge, which then asks clicks inside the site too. Only capacity limits forged requests for images.`}
+		return leakKey{"browsers with a Referer", strictRemedy + " Only capacity limits forged requests for images."}
 	}
 	return leakKey{"browsers that seemed not to open a page", bounded}
 }
 
-// isOn reports whether the log shows the challenge at work.
-func (t *challengeTable) isOn() bool { return t.Asked+t.Pressed > 0 || t.remembered }
-
-func (t *challengeTable) summary() Challenges {
+func (t *challengeTable) summary(isOn bool) Challenges {
 	out := t.Challenges
 	out.Through = []Leak{}
-	if !t.isOn() && t.WouldAsk == 0 {
+	if !isOn {
 		return out // without the challenge, every browser is unasked, and Unbound has the remedy
 	}
 	for _, leak := range t.leaks {

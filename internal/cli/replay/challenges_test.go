@@ -44,7 +44,7 @@ func TestNothingIsSuggestedForASwarmThatIsHeld(t *testing.T) {
 	for outcomes, held := range map[[2]string]bool{{passed, asked}: true, {asked, passed}: false} {
 		var log strings.Builder
 		for i := range 400 {
-			log.WriteString(strings.NewReplacer("192.0.2.7", nthAddress(i), "/private/", fmt.Sprint("/private/diff?to=", i), "1788955200", fmt.Sprint(1788955200+i)).
+			log.WriteString(strings.NewReplacer("192.0.2.7", nthAddress(i), "/private/", fmt.Sprint("/private/diff?from=", i, "&to=", i), "1788955200", fmt.Sprint(1788955200+i)).
 				Replace(handled(firefox, outcomes[i/200])))
 		}
 		if s := run(t, log.String()); len(s.Swarms) != 1 || s.Swarms[0].Stopped != 200 || s.Swarms[0].Held != held || (s.Config == "") != held {

@@ -131,7 +131,7 @@ func TestCostByClientAndCategory(t *testing.T) {
 	if s.Timed != 4 || s.ServerTime.Seconds() != 3.75 || len(s.Categories) != 5 || s.Categories[0].Name != "ai-training" {
 		t.Errorf("got %+v, of which %d timed, in %+v", s.Counts, s.Timed, s.Categories)
 	}
-	const ai = `{"requests":3,"bytes":300,"server_seconds":1.75,"violations":1,"refused":1,"bytes_saved":100}`
+	const ai = `{"requests":3,"bytes":300,"server_seconds":1.75,"violations":1,"refused":1,"bytes_saved":100,"turned_away":0,"waited":0,"wait_seconds":0}`
 	if data, err := json.Marshal(s.AI); string(data) != ai {
 		t.Errorf("the AI share is %s, %v", data, err)
 	}

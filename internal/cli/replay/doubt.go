@@ -77,27 +77,13 @@ func (t *doubt) why() string {
 	return t.identity
 }
 
-// offerExample keeps the first few paths, but prefers one from each line.
+// offerExample keeps the first few paths. The last gives way to one that another line refuses.
 func (t *doubt) offerExample(d *policy.Decision, uri string) {
-	slot := len(t.examples)
-	if slot == maxExamples {
-		if hasLine(t.examples, d.Line()) {
-			return
-		}
-		for slot--; slot > 0 && !hasLine(t.examples[:slot], t.examples[slot].Line); {
-			slot--
-		}
-		if slot == 0 {
-			return
-		}
-		t.examples = slices.Delete(t.examples, slot, slot+1)
+	if len(t.examples) == maxExamples && slices.ContainsFunc(t.examples, func(e Example) bool { return e.Line == d.Line() }) {
+		return
 	}
 	path := pathExcerpt(uri)
 	if !slices.ContainsFunc(t.examples, func(e Example) bool { return e.Path == path }) {
-		t.examples = append(t.examples, Example{Path: path, Line: d.Line(), Rule: printable.Excerpt(d.Rule())})
+		t.examples = append(t.examples[:min(len(t.examples), maxExamples-1)], Example{Path: path, Line: d.Line(), Rule: printable.Excerpt(d.Rule())})
 	}
-}
-
-func hasLine(examples []Example, line int) bool {
-	return slices.ContainsFunc(examples, func(e Example) bool { return e.Line == line })
 }

@@ -48,15 +48,7 @@ func (d *distinct) add(hash uint64) {
 		d.sketch.InsertHash(hash)
 		return
 	}
-	// Hashes are evenly spread, so this starts within a few places of the right one.
-	i := int(hash >> 32 * uint64(len(d.few)) >> 32)
-	for i > 0 && d.few[i-1] >= hash {
-		i--
-	}
-	for i < len(d.few) && d.few[i] < hash {
-		i++
-	}
-	if i == len(d.few) || d.few[i] != hash {
+	if i, found := slices.BinarySearch(d.few, hash); !found {
 		d.few = slices.Insert(d.few, i, hash)
 	}
 	if len(d.few) > maxExact {
@@ -120,18 +112,7 @@ func familyOf(uri string) string {
 
 // params splits a query at & and also at ;, which gitweb uses.
 func params(query string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		start := 0
-		for i := range len(query) + 1 {
-			if i < len(query) && query[i] != '&' && query[i] != ';' {
-				continue
-			}
-			if i > start && !yield(query[start:i]) {
-				return
-			}
-			start = i + 1
-		}
-	}
+	return strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == ';' })
 }
 
 // fold returns s with * for each number, hash and UUID.

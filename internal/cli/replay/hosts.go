@@ -19,17 +19,13 @@ const (
 // one robots.txt is seldom right for several.
 type hostFilter struct {
 	only    string
-	seen    map[string]*hostTally
+	seen    map[string]*int64 // a write to the map would replace its key with a slice of the line
 	leftOut int64
 	unnamed int64
 }
 
-// A hostTally is counted in place: a write to the map would replace its key
-// with a slice of the line.
-type hostTally struct{ requests int64 }
-
 func newHostFilter(only string) hostFilter {
-	return hostFilter{only: hostName(only), seen: map[string]*hostTally{}}
+	return hostFilter{only: hostName(only), seen: map[string]*int64{}}
 }
 
 func (f *hostFilter) admit(req *accesslog.Request) bool {
@@ -41,9 +37,9 @@ func (f *hostFilter) admit(req *accesslog.Request) bool {
 	}
 	host := hostName(logged)
 	if tally := f.seen[host]; tally != nil {
-		tally.requests++
+		*tally++
 	} else if len(f.seen) < maxHosts && len(host) <= maxHostName {
-		f.seen[strings.Clone(host)] = &hostTally{requests: 1}
+		f.seen[strings.Clone(host)] = new(int64(1))
 	}
 	if f.only != "" && host != f.only {
 		f.leftOut++
@@ -57,7 +53,7 @@ func (f *hostFilter) names() string {
 	const shown = 3
 	counts := map[string]int64{}
 	for host, tally := range f.seen {
-		counts[host] = tally.requests
+		counts[host] = *tally
 	}
 	list := printable.Text(strings.Join(busiest(counts, shown), ", "))
 	if len(f.seen) > shown {

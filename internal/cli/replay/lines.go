@@ -6,6 +6,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/printable"
+	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const (
@@ -21,17 +22,17 @@ type lineTally struct {
 }
 
 type lineTable struct {
-	tallies map[int]*lineTally
+	tallies map[matcher.Rule]*lineTally
 	pairs   int
 }
 
-func newLineTable() lineTable { return lineTable{tallies: map[int]*lineTally{}} }
+func newLineTable() lineTable { return lineTable{tallies: map[matcher.Rule]*lineTally{}} }
 
 func (t *lineTable) record(d *policy.Decision, client *clientTally, one Counts) {
-	tally := t.tallies[d.Line()]
+	tally := t.tallies[d.Verdict.Rule]
 	if tally == nil {
 		tally = &lineTally{Line{Line: d.Line(), Rule: printable.Excerpt(d.Rule())}, map[string]int64{}}
-		t.tallies[d.Line()] = tally
+		t.tallies[d.Verdict.Rule] = tally
 	}
 	tally.Violations++
 	tally.Refused += one.Refused
@@ -54,7 +55,7 @@ func (t *lineTable) summary() []Line {
 		lines = append(lines, line)
 	}
 	slices.SortFunc(lines, func(a, b Line) int {
-		return cmp.Or(cmp.Compare(b.Violations, a.Violations), cmp.Compare(a.Line, b.Line))
+		return cmp.Or(cmp.Compare(b.Violations, a.Violations), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule))
 	})
 	return lines
 }

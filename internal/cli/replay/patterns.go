@@ -1,79 +1,69 @@
 package replay
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/caddyrobots/caddy-robots/internal/preset"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const (
 	maxPatterns      = 12 // for one swarm
 	maxPatternLength = 160
-	minFilterShapes  = 12
 )
 
 // A vocabulary is what the words in a URL say about it.
 type vocabulary struct {
-	view     *regexp.Regexp // a page that an application generates from its content
-	content  *regexp.Regexp // a folder that holds the content itself
 	id       *regexp.Regexp // a parameter that picks a piece of content
 	selector *regexp.Regexp // a parameter with the value that picks a view
+	service  *regexp.Regexp // a URL that is for programs
+	word     *regexp.Regexp // a segment of a path, or a parameter's name or value
+	opaque   *regexp.Regexp // such a word, if it is a number or a random token
 	unsafe   *regexp.Regexp // what could mean something in a Caddyfile or a pattern
 }
 
 var words = sync.OnceValue(func() vocabulary {
 	return vocabulary{
-		view: regexp.MustCompile(`(?i)[/?&;=_*](commit\w*|diff|blame|log|patch|tree|plain|raw|snapshot|compare|history|oldid|rev|revisions?|edit|export|print\w*|` +
-			`search|q|s|query|filter\w*|facets?|sort\w*|order\w*|calendar|date|replytocom|Special(:|%3A)\w*)([/?&;=.$]|$)`),
-		content:  regexp.MustCompile(`(?i)^/(wiki|articles?|posts?|blog|news|docs?|products?|items?|pages?|topics?|threads?|stor(y|ies)|recipes?)/[*/$.a-z-]{0,7}$`),
 		id:       regexp.MustCompile(`(?i)^(\w*id|p|t|f|title|page|article|post|topic|showtopic|thread|product|item|slug|name)=?$`),
-		selector: regexp.MustCompile(`^((a|act|action|cmd|do|mode|op|task|view)=[A-Za-z_]+$|title=Special(:|%3A))`),
+		selector: regexp.MustCompile(`^(a|act|action|cmd|do|mode|op|task|view)=[A-Za-z_]+$`),
+		service:  regexp.MustCompile(`(?i)\b(api|graphql|rest|wp-json|ajax|oembed|feeds?|rss|ics|download|unsubscribe|token)\b`),
+		word:     regexp.MustCompile(`[^/?&;=]+`),
+		opaque:   regexp.MustCompile(`[^/?&;=]*(\d|[a-z][A-Z])[^/?&;=]*`),
 		unsafe:   regexp.MustCompile(`([^A-Za-z0-9/_.~%:=&;,+@?\[\]()-]|\*)+`),
 	}
 })
 
-// pathWidths make a folded path's pattern, from the narrowest to the widest.
-var pathWidths = []func(path string) string{
-	func(path string) string { return path },
-	func(path string) string { return upToView(path, len(path)) },
-	func(path string) string { return upToView(path, 1) },
-	func(path string) string { return upToView(path, 0) },
-	func(path string) string { return topOf(path, 3) },
-	func(path string) string { return topOf(path, 2) },
-	func(path string) string { return topOf(path, 1) },
-	func(string) string { return "/*" },
+// pathWidths returns ways to make a pattern of a swarm's path, from the narrowest to the widest.
+func pathWidths(members crowd) []func(path string) string {
+	counts := map[string]int{}
+	for _, h := range members {
+		for segment := range strings.SplitSeq(h.path(), "/") {
+			counts[segment]++
+		}
+	}
+	// What many of the paths share is kept, as in /*/commit/*.
+	shared := func(path string) string {
+		segments := strings.Split(path, "/")
+		for i, segment := range segments {
+			if 20*counts[segment] < len(members) || segment == "" && i > 0 && segments[i-1] == "*" {
+				segments[i] = "*"
+			}
+		}
+		return strings.Join(slices.CompactFunc(segments, func(a, b string) bool { return a == "*" && b == "*" }), "/")
+	}
+	top := func(n int) func(string) string { return func(path string) string { return topOf(path, n) } }
+	return []func(string) string{func(path string) string { return path }, shared, top(3), top(2), top(1), top(0)}
 }
 
-// upToView puts * for what follows the first segment that names a view, as in
-// /repo/commit/*. Of the segments before that, it keeps so many, and puts * for the others.
-func upToView(path string, keep int) string {
-	parts := strings.Split(path, "/")
-	view := slices.IndexFunc(parts, func(part string) bool { return words().view.MatchString("/" + part) })
-	if view < 0 {
-		return path
-	}
-	if view+1 < len(parts) {
-		parts = append(parts[:view+1], "*")
-	}
-	if keep+1 < view {
-		parts = slices.Replace(parts, keep+1, view, "*")
-	}
-	return strings.Join(parts, "/")
-}
-
-// patterns returns the narrowest few that cover nearly all of a swarm, less those that would close the site's content.
+// patterns returns the narrowest few that cover nearly all of a swarm, less those that could do harm.
 func (v *survey) patterns(members crowd) []string {
 	markers := v.markers(members)
-	// Parameters that come in many combinations are a list's filters, whatever their names.
-	areFilters := len(members.by((*hit).queryShape)) >= minFilterShapes
-	isView := func(p string) bool {
-		return words().view.MatchString(p) || areFilters && strings.HasSuffix(p, "=") && !words().id.MatchString(p[strings.LastIndexAny(p, "?&;")+1:])
-	}
-	for _, width := range pathWidths {
-		for _, marked := range []bool{true, false} {
+	for _, marked := range []bool{true, false} {
+		for _, width := range pathWidths(members) {
 			patternOf := func(h *hit) string {
 				switch path := width(h.path()); {
 				case h.query() == "":
@@ -84,21 +74,44 @@ func (v *survey) patterns(members crowd) []string {
 					return asPattern(path+"?", "")
 				}
 			}
-			if patterns, covered := members.commonest(maxPatterns, patternOf); covered >= 0.98 {
-				groups := members.by(patternOf)
-				patterns = slices.DeleteFunc(patterns, func(p string) bool {
-					return 200*len(groups[p]) < len(members) || v.closesContent(p, isView(p), groups[p])
-				})
-				// Several small parts of the content may add up to the most of it.
-				isPlain := func(p string) bool { return !isView(p) }
-				if plain := slices.DeleteFunc(slices.Clone(patterns), isView); v.site.known && v.people.share(matchesAny(plain)) > 0.2 {
-					return slices.DeleteFunc(patterns, isPlain)
-				}
-				return patterns
+			patterns, covered := members.commonest(maxPatterns, patternOf)
+			if covered < 0.98 {
+				continue
 			}
+			groups := members.by(patternOf)
+			patterns = slices.DeleteFunc(patterns, func(p string) bool { return 200*len(groups[p]) < len(members) || !v.isHarmless(groups[p], p) })
+			// Small parts of the content add up, and a swarm that is mostly on content is on more of it in the rest.
+			if closed := members.where(matchesAny(patterns)); 2*len(closed) < len(members) || !v.isHarmless(closed, patterns...) {
+				return nil
+			}
+			return patterns
 		}
 	}
 	return nil
+}
+
+// isHarmless reports whether the log shows that the site can do without the URLs that some patterns match, which were
+// made for the hits. People must hardly ever arrive by them from outside, and search engines must have little use for them.
+func (v *survey) isHarmless(hits crowd, patterns ...string) bool {
+	matches := matchesAny(patterns)
+	if !v.site.known || !hits.arePages() || matches(&hit{knownURL: &knownURL{uri: "/"}}) {
+		return false
+	}
+	// A URL that does no more than pick a page is likely to be content, or one of a preset's exceptions.
+	mostRead, mostCrawled := 0.5, 0.05
+	if hits.share((*hit).picksPage) >= 0.5 {
+		if slices.ContainsFunc(preset.Names(), hits[0].site.hasPreset) {
+			return false
+		}
+		mostRead, mostCrawled = 0.1, 0.01
+	}
+	read := v.people.where(matches)
+	return v.people.where((*hit).isArrival).share(matches) <= 0.02 && read.share((*hit).isArrival) <= 0.2 &&
+		v.people.share(matches) <= mostRead && v.searches.crowd().share(matches) <= mostCrawled
+}
+
+func (h *hit) picksPage() bool {
+	return !slices.ContainsFunc(slices.Collect(params(h.query())), func(param string) bool { return !words().id.MatchString(markerOf(param)) })
 }
 
 // asPattern makes text from a log safe to stand in a Caddyfile: a wildcard takes the place of whatever is not plain.
@@ -130,67 +143,35 @@ func (v *survey) markers(members crowd) map[*hit]string {
 		}
 		return counts
 	}
-	scores, theirs := count(members), count(slices.Concat(v.people, v.searches.crowd()).thin(len(members)))
-	for marker, ours := range scores {
-		scores[marker] = ours * ours / (ours + 4*theirs[marker])
-		if words().id.MatchString(marker) && !words().view.MatchString("?"+marker) {
-			scores[marker] /= 100
-		} else if words().view.MatchString("?"+marker) || words().selector.MatchString(marker) {
-			scores[marker] *= 4
+	ours, theirs := count(members), count(slices.Concat(v.people, v.searches.crowd()).thin(len(members)))
+	score := func(param string) float64 {
+		marker, weight := markerOf(param), 1.0
+		if words().id.MatchString(marker) {
+			weight = 0.01
+		} else if marker == param {
+			weight = 4
 		}
+		return weight * ours[marker] * ours[marker] / (ours[marker] + 4*theirs[marker])
 	}
 	markers := map[*hit]string{}
 	for _, h := range members {
-		best, query := 0.0, h.query()
-		for param := range params(query) {
-			if marker := markerOf(param); scores[marker] > best {
-				switch best = scores[marker]; {
-				case strings.HasPrefix(query, param):
-					markers[h] = marker
-				case strings.Contains(query, ";"+param):
-					markers[h] = "*;" + marker
-				default:
-					markers[h] = "*&" + marker
-				}
-			}
+		best := slices.MaxFunc(append(slices.Collect(params(h.query())), ""), func(a, b string) int { return cmp.Compare(score(a), score(b)) })
+		if at := strings.Index(h.query(), best); at > 0 {
+			markers[h] = "*" + h.query()[at-1:at]
 		}
+		markers[h] += markerOf(best)
 	}
 	return markers
 }
 
 func markerOf(param string) string {
-	if selector := words().selector.FindString(param); selector != "" {
-		return selector
+	if words().selector.MatchString(param) {
+		return param
 	}
 	if name, _, ok := strings.Cut(param, "="); ok {
 		return fold(name) + "="
 	}
 	return fold(param)
-}
-
-// closesContent reports whether a pattern, made for some hits, may close what the site is for. It goes by how much
-// of people's reading and of search engines' crawling it touches. The less a URL looks like a generated view, the less may that be.
-func (v *survey) closesContent(pattern string, isView bool, hits crowd) bool {
-	matches := matchesAny([]string{pattern})
-	if matches(&hit{knownURL: &knownURL{uri: "/"}}) || strings.Trim(pattern, "/*?$.-_") == "" && pattern != "/?" {
-		return true
-	}
-	isBare := func(h *hit) bool {
-		return !slices.ContainsFunc(slices.Collect(params(h.query())), func(param string) bool { return !words().id.MatchString(markerOf(param)) })
-	}
-	most := 0.2
-	switch {
-	case isView:
-		most = 0.5
-	case hits.share(isBare) < 0.5: // they have parameters that do more than pick a page
-	case !v.site.known || words().content.MatchString(pattern):
-		return true
-	default:
-		most = 0.05
-	}
-	engines := v.searches.crowd()
-	// Search engines lose their way in generated views too, so they have no say on those.
-	return v.site.known && v.people.share(matches) > most || most < 0.2 && len(engines) >= minHits && engines.share(matches) > 0.2
 }
 
 func matchesAny(patterns []string) func(*hit) bool {

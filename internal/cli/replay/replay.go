@@ -17,30 +17,34 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/printable"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 // ErrEmpty is wrapped by Read's error for a sound log with no requests, such
 // as one that was just rotated. A caller with other logs may carry on.
 var ErrEmpty = accesslog.ErrEmpty
 
+// FetchHeader is the User-Agent with which to ask a running server for its robots.txt. A replay leaves those requests out.
+const FetchHeader = "caddy-robots-replay"
+
 // Options are the settings of a Replay.
 type Options struct {
 	Host      string    // judge only this host's lines, where the log names hosts
 	Since     time.Time // leave out the requests before this
 	RulesName string    // what the reports call the robots.txt
+
+	// SiteOf, if set, gives each host its own site, which may be nil. It is called once for a host,
+	// with a scheme that it was asked by. The host is empty where a log names none.
+	SiteOf func(scheme, host string) *gate.Snapshot
 }
 
 // A Replay accumulates the outcome of one or more logs.
 // It is not safe for concurrent use.
 type Replay struct {
-	policy    *policy.Policy
-	site      *gate.Snapshot
-	rules     *matcher.Rules
+	sites     siteTable
 	rulesName string
 	since     time.Time
 
-	identities map[uint64]*identity
+	identities map[identityKey]*identity
 
 	hosts      hostFilter
 	clients    clientTable
@@ -52,6 +56,7 @@ type Replay struct {
 	families   familyTable
 	sample     sample
 	challenges challengeTable
+	floods     floodTable
 
 	logs       []*logRead
 	categories []Counts // by crawler.Category
@@ -73,12 +78,11 @@ type logRead struct {
 // New returns a Replay that asks a site which [gate.Fixed] made.
 func New(site *gate.Snapshot, opts Options) *Replay {
 	return &Replay{
-		policy:     site.Policy(),
-		site:       site,
-		rules:      site.Rules(),
+		sites:      siteTable{common: newSite(site), find: opts.SiteOf, byHost: map[string]*hostSite{}},
+		floods:     floodTable{passes: map[passKey]bool{}, random: newRandom()},
 		rulesName:  cmp.Or(opts.RulesName, "robots.txt"),
 		since:      opts.Since,
-		identities: map[uint64]*identity{},
+		identities: map[identityKey]*identity{},
 		hosts:      newHostFilter(opts.Host),
 		clients:    newClientTable(),
 		lines:      newLineTable(),
@@ -108,6 +112,9 @@ func (r *Replay) Read(name string, log io.Reader) error {
 
 // admit applies the options that choose among a log's requests.
 func (r *Replay) admit(req *accesslog.Request) bool {
+	if req.UserAgent == FetchHeader && req.URI == "/robots.txt" {
+		return false
+	}
 	undated := req.Time.IsZero()
 	if !undated && req.Time.Before(r.since) {
 		r.earlier++
@@ -123,73 +130,70 @@ func (r *Replay) admit(req *accesslog.Request) bool {
 }
 
 func (r *Replay) judge(req *accesslog.Request) {
-	who, client := r.identify(req.UserAgent, req.Method)
+	site := r.sites.of(req)
+	site.learn(req.Handled)
+	who, client := r.identify(site.Policy(), req.UserAgent, req.Method)
 	facts := gate.Facts{Method: req.Method, URI: req.URI, UserAgent: req.UserAgent, Addr: req.Addr, Client: client}
-	decision := r.site.Judge(context.Background(), facts)
+	decision := site.Judge(context.Background(), facts)
 	d := &decision.Decision
 	one := count(d, req)
 
+	url, isFresh := r.recordURL(site, facts, one.Cost)
+	h := hit{
+		Cost: one.Cost, knownURL: url, client: who, series: seriesOf(one, client.Kind()),
+		isFresh: isFresh, gotThrough: isUnasked(req.Handled) && !site.givesLeave(d, req),
+	}
 	r.categories[client.Category].add(one)
-	url, isFresh := r.recordURL(facts, one.Cost)
 	r.addresses.record(req.Addr, sighting{who, url}, one.Cost)
 	r.families.record(req.Addr, url, one.Cost)
-	r.challenges.record(who, req, one.Cost, req.Handled.Disallowed && r.hasLeave(d, req))
-	r.sample.record(req, hit{Cost: one.Cost, knownURL: url, client: who, isFresh: isFresh})
+	r.challenges.record(req, &h)
+	r.floods.record(req, h)
+	r.sample.record(req, h)
 	r.noteGaps(req, one)
+	*r.timeline.at(req.Time).count(h.series)++
 
-	bound := r.binds(d)
+	bound := site.binds(d)
 	if url.disallower != nil && !bound && reachedOrigin(req) {
 		r.unbound.record(req.Addr, sighting{who, url}, one.Cost)
 	}
-	kind := client.Kind()
-	if kind != crawler.Person {
-		r.recordClient(d, req, one, bound)
-	}
-	switch period := r.timeline.at(req.Time); {
-	case one.Refused > 0:
-		period.Refused++
-	case isRobot(kind):
-		period.Allowed++
-	default:
-		period.People++
+	if client.Kind() != crawler.Person {
+		r.recordClient(site, d, req, one, bound)
 	}
 }
 
+func seriesOf(one Counts, kind crawler.Kind) series {
+	switch {
+	case one.Refused > 0:
+		return refusedSeries
+	case one.TurnedAway > 0:
+		return turnedAwaySeries
+	case isRobot(kind):
+		return allowedSeries
+	}
+	return peopleSeries
+}
+
 // recordURL also reports whether the URL is new, or at least neither recent nor popular.
-func (r *Replay) recordURL(facts gate.Facts, cost Cost) (*knownURL, bool) {
+func (r *Replay) recordURL(site *hostSite, facts gate.Facts, cost Cost) (*knownURL, bool) {
 	hash := xxhash.Sum64String(facts.URI)
 	url, isNew := r.urls.add(hash, cost)
-	if isNew {
+	if isNew || (*url).site != site {
 		family := familyOf(facts.URI)
-		*url = &knownURL{hash: hash, uri: snippet(facts.URI), family: family, familyHash: xxhash.Sum64String(family)}
-		if star, ok := r.site.StarVerdict(facts); ok && !star.Allowed {
+		*url = &knownURL{site: site, hash: hash, uri: snippet(facts.URI), family: family, familyHash: xxhash.Sum64String(family)}
+		if star, ok := site.StarVerdict(facts); ok && !star.Allowed {
 			(*url).disallower = new(star.Rule)
 		}
 	}
 	return *url, isNew
 }
 
-// hasLeave reports whether the owner lets a client have a URL that the * group disallows,
-// by a group of its own or by exempt. Caddy's log does not say so.
-func (r *Replay) hasLeave(d *policy.Decision, req *accesslog.Request) bool {
-	return d.HasOwnLeave() || r.policy.Standing(policy.Request{Client: d.Client, URI: req.URI, Addr: req.Addr}, r.rules).Exempt
-}
-
 func isRobot(k crawler.Kind) bool { return k == crawler.Crawler || k == crawler.Fetcher }
 
-// binds reports whether some group of robots.txt binds the client.
-func (r *Replay) binds(d *policy.Decision) bool {
-	if d.Cause == policy.Open { // the engine had no need to look for the group
-		return r.rules.For(r.policy.Agent(d.Client)).Name() != ""
-	}
-	return d.Group.Name() != ""
-}
-
-func (r *Replay) recordClient(d *policy.Decision, req *accesslog.Request, one Counts, bound bool) {
+func (r *Replay) recordClient(site *hostSite, d *policy.Decision, req *accesslog.Request, one Counts, bound bool) {
 	client := r.clients.find(d, one.Refused > 0)
 	client.add(one)
 	client.Judged = client.Judged || bound
-	if r.policy.IsRobotsTxt(req.URI) {
+	if site.Policy().IsRobotsTxt(req.URI) {
 		client.RobotsTxtReads++
 	}
 	if one.Violations > 0 {
@@ -199,7 +203,7 @@ func (r *Replay) recordClient(d *policy.Decision, req *accesslog.Request, one Co
 		if client.doubt == nil {
 			client.doubt = newDoubt(d, req.UserAgent)
 		}
-		client.doubt.record(d, req.URI, r.rules)
+		client.doubt.record(d, req.URI, site.Rules())
 	}
 }
 
@@ -221,7 +225,14 @@ func (r *Replay) noteGaps(req *accesslog.Request, one Counts) {
 
 // count returns the Counts of a single request.
 func count(d *policy.Decision, req *accesslog.Request) Counts {
-	one := Counts{Cost: Cost{Requests: 1, Bytes: max(req.Size, 0), ServerTime: ServerTime(max(req.Duration, 0).Microseconds())}}
+	waited := req.Handled.Waited
+	one := Counts{
+		Cost:   Cost{Requests: 1, Bytes: max(req.Size, 0), ServerTime: ServerTime(max(req.Duration-waited, 0).Microseconds())},
+		Waited: min(int64(waited), 1), WaitTime: ServerTime(waited.Microseconds()),
+	}
+	if wasTurnedAway(req.Handled) {
+		one.TurnedAway = 1
+	}
 	if d.Action() == policy.Refuse {
 		one.Violations, one.Refused, one.BytesSaved = 1, 1, one.Bytes
 	} else if d.Cause == policy.Exempt {
@@ -242,8 +253,10 @@ func (r *Replay) Summary() Summary {
 		Timed:      r.timed,
 		OtherHosts: r.hosts.leftOut,
 		Earlier:    r.earlier,
-		Unbound:    r.unbound.summary(r.challenges.isOn()),
-		Challenges: r.challenges.summary(),
+		Unbound:    r.unbound.summary(r.sites.hasChallenge()),
+		Challenges: r.challenges.summary(r.sites.hasChallenge()),
+		Floods:     r.floods.summary(),
+		Swarms:     []Swarm{},
 		Families:   r.families.summary(),
 		Lines:      r.lines.summary(),
 		Addresses:  r.addresses.summary(),
@@ -252,7 +265,7 @@ func (r *Replay) Summary() Summary {
 		Skipped:    r.skipped(),
 	}
 	r.sumCategories(&s)
-	s.Swarms, s.Suggestion = r.sample.findSwarms(s.Cost)
+	r.sample.findSwarms(&s)
 	s.Clients, s.Doubtful = r.clients.summary()
 	for _, l := range r.logs {
 		s.Unreadable += l.Unreadable

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 )
@@ -25,17 +27,21 @@ type hit struct {
 	client  *identity
 	visitor *visitor
 	referer accesslog.Referer
+	party   uint8  // in a flood
+	series  series // in the timeline
 
+	isFollowed bool // by a link inside the site, as far as the log shows
+	gotThrough bool // to a disallowed URL, with no pass, as this module's log shows
 	isFresh    bool // nobody has lately asked for the URL
 	wasStopped bool // by this module
 }
 
 // A visitor is what one address has done, before and after the hits that point to it.
 type visitor struct {
-	lastURL  uint64 // its hash
-	requests int32
-	styled   bool // it loaded a style, a script or an image
-	clicked  bool // it followed a link, or pressed the button
+	lastURL, firstReferer uint64 // their hashes
+	requests              int32
+	styled                bool // it loaded a style, a script or an image
+	clicked               bool // it followed a link, or pressed the button
 }
 
 func (v *visitor) isPerson() bool { return v.styled || v.clicked }
@@ -45,15 +51,18 @@ func (v *visitor) isPerson() bool { return v.styled || v.clicked }
 type sample struct {
 	visits, searches reservoir
 	recent, older    map[sender]*visitor
-	random           *rand.Rand // with a fixed seed, so that one log always gives one report
+	random           *rand.Rand
 }
 
 func newSample() sample {
 	return sample{
 		visits: reservoir{size: maxHits}, searches: reservoir{size: maxSearchHits},
-		recent: map[sender]*visitor{}, random: rand.New(rand.NewPCG(1, 1)),
+		recent: map[sender]*visitor{}, random: newRandom(),
 	}
 }
+
+// newRandom has a fixed seed, so that one log always gives one report.
+func newRandom() *rand.Rand { return rand.New(rand.NewPCG(1, 1)) }
 
 func (s *sample) isPartial() bool { return s.visits.weight() > 1 || s.searches.weight() > 1 }
 
@@ -67,18 +76,23 @@ func (s *sample) record(req *accesslog.Request, h hit) {
 	switch {
 	case h.client.Entry != nil && h.client.Category == crawler.Search:
 		into = &s.searches
-	case h.client.Entry != nil || !req.Addr.IsValid():
+	case h.client.Entry != nil && !h.client.fetchesOnDemand() || !req.Addr.IsValid():
 		return
 	case ext == ".ico" || strings.HasPrefix(urlPath, "/apple-touch-icon"):
 		return // a site serves these itself even when a CDN has its other images
 	default:
 		v := s.visitor(senderOf(req.Addr))
-		// No page asked for this file, and in /blame/main.js the file is only the page's subject.
-		isAsset = isAsset && (v.requests > 0 || req.Referer != accesslog.RefererAbsent || !h.isView())
+		// If no page asked for this file, it may be only a page's subject, as in /blame/main.js.
+		isAsset = isAsset && (v.requests > 0 || req.Referer != accesslog.RefererAbsent)
 		v.styled = v.styled || isAsset
-		// Anybody can claim a Referer, so it shows a click only after a request for another URL.
+		// Anybody can claim a Referer, so it shows a click only after a request for another URL, which came from elsewhere.
 		// The same URL twice is a retry, or one request that two servers have written to one log.
-		followed := v.requests > 0 && v.lastURL != h.hash && req.Referer == accesslog.RefererSent
+		referer := xxhash.Sum64String(req.RefererURL)
+		if v.requests == 0 {
+			v.lastURL, v.firstReferer = h.hash, referer
+		}
+		followed := v.lastURL != h.hash && req.Referer == accesslog.RefererSent && referer != v.firstReferer
+		h.isFollowed = followed || v.lastURL != h.hash && req.Referer == accesslog.RefererUnlogged
 		v.lastURL, v.clicked = h.hash, v.clicked || followed || hadPass(req.Handled) || isSharedLink(query)
 		v.requests = min(v.requests+1, math.MaxInt32-1)
 		h.visitor = v
@@ -221,5 +235,5 @@ func (c crowd) addresses() (n float64) {
 
 func (h *hit) header() string   { return h.client.header }
 func (h *hit) isPerson() bool   { return h.visitor.isPerson() }
-func (h *hit) isView() bool     { return words().view.MatchString(h.uri) }
+func (h *hit) isArrival() bool  { return !h.isFollowed }
 func (h *hit) hasReferer() bool { return h.referer == accesslog.RefererSent }

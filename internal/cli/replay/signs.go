@@ -1,9 +1,7 @@
 package replay
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
@@ -22,6 +20,7 @@ const (
 	madeUpNames
 	suddenStart
 	noPeople
+	borrowedName
 )
 
 var signWords = [...]string{
@@ -34,6 +33,7 @@ var signWords = [...]string{
 	madeUpNames:    "Their names seem made up: each was seen once.",
 	suddenStart:    "They started suddenly.",
 	noPeople:       "Hardly anybody else opens these URLs.",
+	borrowedName:   "Their name is that of a program which fetches a page when a person asks.",
 }
 
 // signs says which were seen.
@@ -57,10 +57,6 @@ func (v *survey) habits() habits {
 		clock:        append(v.suspects.where(func(h *hit) bool { return !v.lone[h] }), v.searches.crowd()...).times(),
 	}
 }
-
-var serviceURL = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(api|graphql|rest|wp-json|ajax|oembed|feeds?|rss|ics|download|unsubscribe|token)\b`)
-})
 
 // observe returns the signs that the lone hits of a group show, and when those hits began.
 func (v *survey) observe(lone, group crowd) (seen signs, since int64) {
@@ -102,7 +98,7 @@ func (v *survey) observe(lone, group crowd) (seen signs, since int64) {
 
 // arePages is false for downloads and an API's answers, which have no styles to load, whoever asks for them.
 func (c crowd) arePages() bool {
-	return c.thin(minHits).share(func(h *hit) bool { return policy.IsStatic(h.uri) || serviceURL().MatchString(h.uri) }) < 0.5
+	return c.thin(minHits).share(func(h *hit) bool { return policy.IsStatic(h.uri) || words().service.MatchString(h.uri) }) < 0.5
 }
 
 // isSwarm weighs the signs that the lone hits of a group show.
@@ -132,8 +128,9 @@ func (v *survey) isSwarm(seen signs, lone, group crowd) bool {
 	case seen[noStyles]: // some people always come once, with everything cached, but they are a steady minority
 		return seen[suddenStart] || 3*len(lone) >= 2*len(group)
 	}
-	// People who were each sent a link of their own show all the other signs, but not on a diff or a search.
-	return seen[suddenStart] && lone.thin(minHits).share((*hit).isView) >= 0.5
+	// People who were each sent a link of their own show all the other signs, but their links differ only in opaque values.
+	_, alike := lone.thin(1000).commonest(minHits, func(h *hit) string { return words().opaque.ReplaceAllString(h.uri, "*") })
+	return seen[suddenStart] && alike < 0.5
 }
 
 // start returns the Unix time at which the hits began, or 0, and whether that was sudden. It counts time in

@@ -24,6 +24,7 @@ type Summary struct {
 	Earlier    int64  `json:"earlier"`     // requests left out by Options.Since
 	Unreadable int64  `json:"unreadable"`  // lines
 
+	Floods     []Flood `json:"floods"` // in order of time
 	Swarms     []Swarm `json:"swarms"` // the busiest first
 	Suggestion         // for all the swarms together, and empty if there is none
 
@@ -56,7 +57,7 @@ func (c *Cost) add(other Cost) {
 	c.ServerTime += other.ServerTime
 }
 
-// A ServerTime is a sum of the times from a request to the end of its response.
+// A ServerTime is a sum of the times from a request to the end of its response, or of waits.
 // It counts microseconds, since a busy site's sum can overflow a time.Duration.
 type ServerTime int64
 
@@ -74,6 +75,11 @@ type Counts struct {
 	Violations int64 `json:"violations"` // disallowed requests, whether refused or exempt
 	Refused    int64 `json:"refused"`
 	BytesSaved int64 `json:"bytes_saved"` // what was sent in answer to the refused requests
+
+	// These are what capacity did, as Caddy's log shows it.
+	TurnedAway int64      `json:"turned_away"` // asked to press the button, or to come back, because the origin was full
+	Waited     int64      `json:"waited"`
+	WaitTime   ServerTime `json:"wait_seconds"`
 }
 
 func (c *Counts) add(other Counts) {
@@ -81,6 +87,9 @@ func (c *Counts) add(other Counts) {
 	c.Violations += other.Violations
 	c.Refused += other.Refused
 	c.BytesSaved += other.BytesSaved
+	c.TurnedAway += other.TurnedAway
+	c.Waited += other.Waited
+	c.WaitTime += other.WaitTime
 }
 
 // A Log is one file that was read.
@@ -202,13 +211,15 @@ type Timeline struct {
 	Omitted int64    `json:"omitted"` // requests with no date, or one far from the others
 }
 
-// A Period is one step of a Timeline. People, Allowed and Refused add up to its requests.
+// A Period is one step of a Timeline. Its counts add up to its requests.
 type Period struct {
-	Start   time.Time `json:"start"`
-	People  int64     `json:"people"`  // allowed, from people and unknown clients
-	Allowed int64     `json:"allowed"` // allowed, from crawlers and fetchers
-	Refused int64     `json:"refused"`
+	Start      time.Time `json:"start"`
+	People     int64     `json:"people"`  // allowed, from people and unknown clients
+	Allowed    int64     `json:"allowed"` // allowed, from crawlers and fetchers
+	Refused    int64     `json:"refused"`
+	TurnedAway int64     `json:"turned_away"` // by capacity, and not a swarm's
+	Swarm      int64     `json:"swarm"`       // not refused; an estimate if the swarm's own figures are
 }
 
 // Requests returns the number of requests in the period.
-func (p Period) Requests() int64 { return p.People + p.Allowed + p.Refused }
+func (p Period) Requests() int64 { return p.People + p.Allowed + p.Refused + p.TurnedAway + p.Swarm }

@@ -19,6 +19,7 @@ type Swarm struct {
 	Addresses   int64     `json:"distinct_addresses"`
 	Disallowed  bool      `json:"disallowed"` // by the * group, for most of its requests
 	Stopped     int64     `json:"stopped"`    // requests that this module kept from the origin
+	Through     int64     `json:"through"`    // requests that it logged as getting a disallowed URL with no pass
 	Held        bool      `json:"held"`       // it kept out nearly all of the latest, so nothing is suggested
 	Began       time.Time `json:"began,omitzero"`
 	Signs       []string  `json:"signs"`
@@ -101,23 +102,24 @@ func topOf(path string, n int) string {
 // A survey is one search of a sample for swarms.
 type survey struct {
 	*sample
-	suspects crowd // hits from browsers and from made-up names
+	suspects crowd // hits from browsers, from made-up names and from borrowed ones
 	people   crowd // those from visitors who showed that they are people
 	site     habits
 	madeUp   map[*hit]bool
+	personal map[*hit]bool   // those that seem to be a link of the reader's own
 	lone     map[*hit]bool   // those that could be a swarm's
 	signs    map[*hit]*signs // of the group in which a hit was found to be a swarm's
 }
 
 func (s *sample) survey() *survey {
-	v := &survey{sample: s, madeUp: map[*hit]bool{}, lone: map[*hit]bool{}, signs: map[*hit]*signs{}}
+	v := &survey{sample: s, madeUp: map[*hit]bool{}, personal: map[*hit]bool{}, lone: map[*hit]bool{}, signs: map[*hit]*signs{}}
 	all := s.visits.crowd()
 	names := all.where(func(h *hit) bool { return !h.client.isBrowser() }).by(func(h *hit) string {
 		product, _, _ := strings.Cut(h.header(), "/")
 		return cmp.Or(h.client.Name, product)
 	})
 	for _, hits := range names {
-		if len(hits) == 1 && hits[0].client.requests == 1 {
+		if len(hits) == 1 && hits[0].client.requests == 1 && hits[0].client.Entry == nil {
 			v.madeUp[hits[0]] = true
 		}
 	}
@@ -138,8 +140,54 @@ func (s *sample) survey() *survey {
 		v.lone[h] = repeats[h.hash] <= max(5, len(once)/100)
 	}
 	maps.Copy(v.lone, v.madeUp)
+	v.excusePersonalLinks(all)
 	v.site = v.habits()
+	for _, hits := range names {
+		v.accuseName(hits.where(func(h *hit) bool { return h.client.Entry != nil && !v.personal[h] }))
+	}
 	return v
+}
+
+// excusePersonalLinks takes one path with one opaque value for one page, as in a newsletter's /news?subscriber=7.
+// Such URLs are pages of their own only if people click on them inside the site, or search engines fetch them.
+func (v *survey) excusePersonalLinks(all crowd) {
+	groups := map[string]crowd{}
+	for _, h := range append(v.searches.crowd(), all...) {
+		for _, at := range words().word.FindAllStringIndex(h.uri, 12) {
+			link := h.uri[:at[0]] + "\x00" + h.uri[at[1]:]
+			groups[link] = append(groups[link], h)
+		}
+	}
+	areas := all.by((*hit).area)
+	for link, group := range groups {
+		if len(group) < minHits || 10*len(group) < len(areas[group[0].area()]) || applicationOf(group.thin(minHits)) != "" {
+			continue
+		}
+		before, after, _ := strings.Cut(link, "\x00")
+		opaque := group.share(func(h *hit) bool {
+			return words().opaque.MatchString(strings.TrimSuffix(strings.TrimPrefix(h.uri, before), after))
+		})
+		visits := group.where(func(h *hit) bool { return h.visitor != nil })
+		clicked := visits.where((*hit).isPerson).share(func(h *hit) bool { return h.isFollowed })
+		if opaque >= 0.5 && clicked < 0.25 && len(group)-len(visits) < minHits/3 {
+			for _, h := range visits {
+				v.personal[h], v.lone[h] = true, false
+			}
+		}
+	}
+}
+
+// accuseName looks at the hits of one catalogued fetcher. Those that really fetch for people have fewer addresses, or come back to popular pages.
+func (v *survey) accuseName(hits crowd) {
+	since, sudden := start(hits, v.site.clock)
+	if len(hits) < minHits || !hits.arePages() || !v.site.known || len(hits) < len(v.people) ||
+		float64(len(hits)) > 2.5*hits.addresses() || hits.share(func(h *hit) bool { return h.isFresh }) < 0.75 {
+		return
+	}
+	seen := &signs{oneEach: true, freshURLs: true, suddenStart: sudden, borrowedName: true}
+	for _, h := range hits.where(func(h *hit) bool { return h.unix >= since }) {
+		v.signs[h], v.suspects = seen, append(v.suspects, h)
+	}
 }
 
 func (v *survey) isLone(h *hit) bool    { return v.lone[h] }
@@ -172,8 +220,8 @@ func (v *survey) accuse() {
 	}
 }
 
-// findSwarms returns the swarms, given the whole log's cost, and one suggestion for them all.
-func (s *sample) findSwarms(total Cost) ([]Swarm, Suggestion) {
+// findSwarms adds the swarms to a summary that has its totals and its timeline, with one suggestion for them all.
+func (s *sample) findSwarms(out *Summary) {
 	v := s.survey()
 	v.accuse()
 	var crowds []crowd
@@ -186,9 +234,9 @@ func (s *sample) findSwarms(total Cost) ([]Swarm, Suggestion) {
 	}
 	slices.SortFunc(crowds, func(a, b crowd) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a[0].uri, b[0].uri)) })
 
-	swarms, all, loose := []Swarm{}, closure{}, crowd{}
+	all, loose := closure{}, crowd{}
 	for _, members := range crowds {
-		swarm := v.describe(members, total)
+		swarm := v.describe(members, out.Cost)
 		if swarm.Requests < minSwarm || !swarm.Share.isCostly() {
 			continue
 		}
@@ -197,15 +245,23 @@ func (s *sample) findSwarms(total Cost) ([]Swarm, Suggestion) {
 			swarm.Suggestion = v.suggest(one, members)
 			all, loose = all.with(one), append(loose, members...)
 		}
-		swarms = append(swarms, swarm)
+		out.Swarms = append(out.Swarms, swarm)
+		out.Timeline.markSwarms(members, s.visits.weight())
 	}
-	switch {
-	case len(loose) == 0:
-		return swarms, Suggestion{}
-	case len(swarms) == 1:
-		return swarms, swarms[0].Suggestion
+	if len(loose) > 0 {
+		out.Suggestion = v.suggest(all, loose)
 	}
-	return swarms, v.suggest(all, loose)
+}
+
+// family returns the narrowest group of URLs that holds nearly all of the hits, or else the busiest area.
+func (c crowd) family() string {
+	for _, width := range widths {
+		if names, covered := c.thin(1000).commonest(1, width); covered >= 0.9 {
+			return pathExcerpt(names[0])
+		}
+	}
+	names, _ := c.commonest(1, (*hit).area)
+	return pathExcerpt(names[0])
 }
 
 // latest returns the last tenth of the hits.
@@ -224,18 +280,14 @@ func (v *survey) describe(members crowd, total Cost) Swarm {
 		Addresses:  max(scale(members.addresses()), 1),
 		Disallowed: members.share(func(h *hit) bool { return h.disallower != nil }) > 0.5,
 		Stopped:    scale(float64(len(members.where(func(h *hit) bool { return h.wasStopped })))),
+		Through:    scale(float64(len(members.where(func(h *hit) bool { return h.gotThrough })))),
 		Held:       members.latest().share(func(h *hit) bool { return h.wasStopped }) >= 0.9,
 		Example:    pathExcerpt(members[len(members)/2].uri), Approximate: v.visits.weight() > 1,
 	}
 	part := func(some, all int64) float64 { return float64(some) / float64(max(all, 1)) }
 	out.Share = Share{part(out.Requests, total.Requests), part(out.Bytes, total.Bytes), part(int64(out.ServerTime), int64(total.ServerTime))}
 
-	for _, width := range widths {
-		if names, covered := members.thin(1000).commonest(1, width); covered >= 0.9 {
-			out.Family = pathExcerpt(names[0])
-			break
-		}
-	}
+	out.Family = members.family()
 	families, _ := members.commonest(5, widths[0])
 	for _, name := range families {
 		out.Families = append(out.Families, pathExcerpt(name))

@@ -1,6 +1,8 @@
 package replay_test
 
 import (
+	"encoding/base64"
+	"encoding/binary"
 	"flag"
 	"fmt"
 	"math"
@@ -17,7 +19,14 @@ import (
 
 var scale = flag.Int("scale", 1, "makes the logs with and without swarms so many times as long as 10,000 lines or so")
 
-const wednesday = 3 * 24 * 3600
+const (
+	wednesday = 3 * 24 * 3600
+
+	iPhone     = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_6 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/26.0 Mobile/15E148 Safari/604.1"
+	android    = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36"
+	facebook   = "facebookexternalhit/1.1 (+http://www.facebook.com/externalhit_uatext.php)"
+	lightpanda = "Lightpanda/1.0"
+)
 
 var (
 	articles = among(5000, shaped("/articles/#"))
@@ -56,6 +65,15 @@ func TestInnocentLogsHaveNoSwarm(t *testing.T) {
 	sudden := func(c *crowd) { c.from = wednesday }
 	onPhones := func(c *crowd) { c.each, c.agents = 1, chromes(30) }
 	search := shaped("/search?q=@")
+	mailed := func(links ...string) crowd {
+		return once(3000, shaped(links...)).with(sudden).with(func(c *crowd) { c.agents = named(iPhone, android) })
+	}
+	token := func(r *rand.Rand) string {
+		return "/s/" + base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(nil, r.Uint64()))[:7]
+	}
+	fetchers := func(c crowd, header string) crowd {
+		return c.with(sudden).with(func(c *crowd) { c.agents = named(header) })
+	}
 	for name, crowds := range map[string][]crowd{
 		"people only":                           {readers, engine},
 		"people with three browsers":            {readers.with(func(c *crowd) { c.agents = chromes(3) })},
@@ -69,6 +87,16 @@ func TestInnocentLogsHaveNoSwarm(t *testing.T) {
 		"a sudden rush of such searches":        {readers, once(3000, search).with(sudden).with(func(c *crowd) { c.referers = []string{"https://site.example/"} })},
 		"a link of their own for each reader":   {readers, people(4000, shaped("/articles/7?subscriber=^")).with(sudden).with(func(c *crowd) { c.each, c.referers = 1, nil })},
 		"such links, and some full caches":      {readers, people(2400, shaped("/track/^")).with(sudden).with(onPhones), once(600, shaped("/track/^")).with(sudden).with(onPhones)},
+		"a newsletter, read on phones":          {readers, engine, mailed("/blog/news?subscriber=#")},
+		"a newsletter whose link has more":      {readers, mailed("/blog/2026/news?issue=42&uid=#&lang=en")},
+		"a month of newsletters":                {readers, mailed("/blog/a?s=^", "/blog/b?s=^", "/blog/c?s=^", "/blog/d?s=^")},
+		"a newsletter whose readers click on":   {readers, mailed("/blog/news?subscriber=#"), people(300, articles).with(func(c *crowd) { c.landing = shaped("/blog/news?subscriber=#") })},
+		"personal links on phones":              {readers, mailed("/s/^")},
+		"short personal links on phones":        {readers, mailed("").with(func(c *crowd) { c.pages = token })},
+		"personal links with two values":        {readers, once(3000, shaped("/c/^/^")).with(sudden).with(func(c *crowd) { c.cached = false })},
+		"previews of personal links":            {readers, fetchers(once(4000, shaped("/invite/^")), facebook)},
+		"previews of popular articles":          {readers, fetchers(once(4000, among(200, articles)), facebook)},
+		"an assistant that some people use":     {readers, fetchers(once(500, articles), lightpanda)},
 		"bookmarks and a full cache":            {readers, once(1200, articles)},
 		"a launch":                              {people(200, articles), people(2500, shaped("/articles/#")).with(sudden)},
 		"feed readers":                          {readers, once(3000, shaped("/feed.xml", "/feed/")).with(func(c *crowd) { c.agents = chromes(1) })},
@@ -111,7 +139,15 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 			name: "up to eight requests each", family: "/view.php?diff=*&page=*", patterns: "/view.php?*&diff=", missedOn: "CDN|no Referer",
 			crowds: []crowd{readers, swarm(800, diffs, few, wednesday).with(func(c *crowd) { c.each = 8 })},
 		},
-		{name: "the blame of scripts", crowds: []crowd{readers, swarm(3000, shaped("/repo/blame/^/@.js"), few, wednesday)}, family: "/repo/blame/*", patterns: "/repo/blame/", missedOn: "no Referer"},
+		{name: "the blame of scripts and other files", crowds: []crowd{readers, swarm(3000, shaped("/repo/blame/^/@.js", "/repo/blame/^/@.c", "/repo/blame/^/@.h"), few, wednesday)}, family: "/repo/blame/*", patterns: "/repo/blame/", missedOn: "no Referer"},
+		{
+			name: "a search engine's Referer, twice from some addresses", family: "/view.php?diff=*&page=*", patterns: "/view.php?*&diff=", missedOn: "CDN|no Referer",
+			crowds: []crowd{readers, swarm(2000, diffs, agents(old), wednesday).with(func(c *crowd) { c.each, c.referers, c.neverClicks = 2, []string{"https://search.example/"}, true })},
+		},
+		{
+			name: "a path that repeats itself", family: "/a/b/*", patterns: "/a/b/a/", missedOn: "CDN and",
+			crowds: []crowd{readers, people(100, shaped("/a/b/index.html")), swarm(3000, func(r *rand.Rand) string { return strings.Repeat("/a/b", 2+r.IntN(20)) + "/" + word(r) }, few, wednesday)},
+		},
 		{name: "a small one", crowds: []crowd{readers, swarm(300, diffs, few, wednesday)}, family: "/view.php?diff=*&page=*", patterns: "/view.php?*&diff="},
 		{name: "made-up names", crowds: []crowd{readers, swarm(3000, diffs, named("@Bot/1.0", "@/2.#", "Mozilla/5.0 (compatible; @Crawler/1.0)"), 0)}, family: "/view.php?diff=*&page=*", patterns: "/view.php?*&diff="},
 		{
@@ -122,11 +158,11 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 			name: "two or three requests each", family: "/view.php?diff=*&page=*", patterns: "/view.php?*&diff=", missedOn: "CDN and",
 			crowds: []crowd{readers, swarm(1500, diffs, few, wednesday).with(func(c *crowd) { c.each = 3 })},
 		},
-		{name: "the whole log", crowds: []crowd{swarm(6000, diffs, rotating, 0)}, family: "/view.php?diff=*&page=*", patterns: "/view.php?*&diff=", missedOn: "no Referer"},
-		{name: "the whole log, on content", crowds: []crowd{swarm(6000, shaped("/p/#"), few, 0)}, family: "/p/*"},
+		{name: "the whole log", crowds: []crowd{swarm(6000, diffs, rotating, 0)}, family: "/view.php?diff=*&page=*", missedOn: "no Referer"},
+		{name: "the whole log, on content", crowds: []crowd{swarm(6000, shaped("/p/@"), few, 0)}, family: "/p/*"},
 		{
 			name: "among people who search", family: "/search?q=*", patterns: "/search?q=", missedOn: "CDN and",
-			crowds: []crowd{readers, people(300, shaped("/search?q=@")), swarm(4000, shaped("/search?q=@"), few, wednesday)},
+			crowds: []crowd{readers, clickers(300, shaped("/search?q=@")), swarm(4000, shaped("/search?q=@"), few, wednesday)},
 		},
 		{name: "on the articles", crowds: []crowd{readers, engine, swarm(4000, shaped("/articles/#"), few, wednesday)}, family: "/articles/*", missedOn: "CDN and"},
 		{name: "on a wiki's titles", crowds: []crowd{wiki, swarm(4000, shaped("/wiki/@"), rotating, wednesday)}, family: "/wiki/*", missedOn: "CDN|no Referer"},
@@ -139,11 +175,11 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 			crowds: []crowd{people(1200, shaped("/shop", "/item/#")), swarm(3000, shaped("/shop?@=#&@=#"), few, wednesday)},
 		},
 		{
-			name: "MediaWiki", family: "/w/index.php?*", patterns: "/w/index.php?*&action=history /w/index.php?*&oldid=", preset: "mediawiki",
+			name: "MediaWiki", family: "/w/index.php?*", preset: "mediawiki",
 			crowds: []crowd{wiki, swarm(3000, shaped("/w/index.php?title=@&oldid=#", "/w/index.php?title=@&action=history"), few, wednesday)},
 		},
 		{
-			name: "cgit", family: "/*?id=*", patterns: "/*/commit/*?id= /*/tree/*?id=", preset: "cgit",
+			name: "cgit", family: "/*?id=*", preset: "cgit",
 			crowds: []crowd{readers, swarm(3000, shaped("/@/commit/?id=^", "/@/tree/@/@.c?id=^"), few, wednesday)},
 		},
 		{
@@ -151,15 +187,15 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 			crowds: []crowd{readers, swarm(3000, shaped("/@/@/commit/^", "/@/@/blame/^/@.go"), few, wednesday)}, missedOn: "CDN and",
 		},
 		{
-			name: "gitweb", family: "/git/?a=*&h=*&p=*", patterns: "/git/?*;a=commitdiff", preset: "gitweb",
+			name: "gitweb", family: "/git/?a=*&h=*&p=*", preset: "gitweb",
 			crowds: []crowd{readers, swarm(3000, shaped("/git/?p=tool.git;a=commitdiff;h=^"), few, wednesday)},
 		},
 		{
-			name: "DokuWiki", family: "/doku.php?do=*&id=*&rev=*", patterns: "/doku.php?*&do=diff", preset: "dokuwiki",
+			name: "DokuWiki", family: "/doku.php?do=*&id=*&rev=*", preset: "dokuwiki",
 			crowds: []crowd{people(1200, shaped("/doku.php?id=@")), swarm(3000, shaped("/doku.php?id=@&do=diff&rev=#"), few, wednesday)},
 		},
 		{
-			name: "WordPress", family: "/*?replytocom=*", patterns: "/*?replytocom=", preset: "wordpress",
+			name: "WordPress", family: "/*?replytocom=*", preset: "wordpress",
 			crowds: []crowd{people(1200, shaped("/@/")), swarm(3000, shaped("/@/?replytocom=#"), few, wednesday)},
 		},
 		{
@@ -179,8 +215,11 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 				if len(s.Swarms) != 1 {
 					t.Fatalf("got %d swarms: %+v", len(s.Swarms), s.Swarms)
 				}
-				got := s.Swarms[0]
-				if got.Family != tt.family || strings.Join(suggested(s.Config, "disallow"), " ") != tt.patterns || strings.Join(suggested(s.Config, "preset"), " ") != tt.preset {
+				got, patterns := s.Swarms[0], tt.patterns
+				if setting.cdn && setting.noReferer {
+					patterns = "" // nothing shows who is a person, so nothing is known to be harmless
+				}
+				if got.Family != tt.family || strings.Join(suggested(s.Config, "disallow"), " ") != patterns || strings.Join(suggested(s.Config, "preset"), " ") != tt.preset {
 					t.Errorf("got a swarm on %s, and\n%s", got.Family, s.Config)
 				}
 				truth := len(slices.DeleteFunc(log.lines, func(l logLine) bool { return !l.isSwarm }))
@@ -193,8 +232,8 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 }
 
 func TestWhatIsSaidOfASwarmInALongLog(t *testing.T) {
-	lost := engine.with(func(c *crowd) { c.visitors, c.pages = 1, diffs })
-	log := generate(traffic{}, 20, readers, engine, lost, people(100, diffs), swarm(4000, diffs, chromes(2), wednesday))
+	lost := engine.with(func(c *crowd) { c.visitors, c.each, c.pages = 1, 30, diffs })
+	log := generate(traffic{}, 20, readers, engine, lost, clickers(100, diffs), swarm(4000, diffs, chromes(2), wednesday))
 	s := run(t, log.String())
 	if len(s.Swarms) != 1 || s.Requests < 200_000 {
 		t.Fatalf("got %+v in %d requests", s.Swarms, s.Requests)
@@ -232,15 +271,15 @@ func TestFiltersAreClosedAlthoughPeopleUseThem(t *testing.T) {
 		r.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 		return "/shoes?" + strings.Join(names[:2+r.IntN(3)], word(r)+"&") + "1"
 	}
-	s := run(t, generate(traffic{}, 1, people(800, shaped("/shoes", "/shoes?page=#")), people(400, filters), swarm(3000, filters, chromes(2), wednesday)).String())
+	s := run(t, generate(traffic{}, 1, people(800, shaped("/shoes", "/shoes?page=#")), people(400, filters).with(func(c *crowd) { c.landing = shaped("/shoes") }), swarm(3000, filters, chromes(2), wednesday)).String())
 	if s.Touched.Swarm < 2900 || s.Touched.People > 1100 {
 		t.Errorf("got %+v for\n%s", s.Touched, s.Config)
 	}
 }
 
 func TestTwoSwarmsShareOneBlock(t *testing.T) {
-	s := run(t, generate(traffic{}, 1, readers, swarm(3000, diffs, chromes(2), wednesday), swarm(1000, shaped("/cgi-bin/find?q=@"), chromes(1), 0)).String())
-	if len(s.Swarms) != 2 || !s.Swarms[1].Disallowed || len(suggested(s.Swarms[1].Config, "disallow")) != 1 || len(suggested(s.Config, "disallow")) != 2 {
+	s := run(t, generate(traffic{}, 1, readers, swarm(3000, diffs, chromes(2), wednesday), swarm(1000, shaped("/find?q=@"), chromes(1), 0)).String())
+	if len(s.Swarms) != 2 || len(suggested(s.Swarms[1].Config, "disallow")) != 1 || len(suggested(s.Config, "disallow")) != 2 {
 		t.Errorf("got %+v and\n%s", s.Swarms, s.Config)
 	}
 }
@@ -248,8 +287,8 @@ func TestTwoSwarmsShareOneBlock(t *testing.T) {
 func TestTextFromALogStaysTextInTheBlock(t *testing.T) {
 	plain := regexp.MustCompile(`^/[\w/*?&=.%]+\$?$`)
 	for _, text := range []string{"{env.HOME}", "{$HOME}", "a\n}\nrespond x", "a b", `a"b`, "a`b", "<<EOF", "a$", `a\`, "aż\x1b\xff", "%", strings.Repeat("x", 100)} {
-		for _, shape := range []string{"/%[1]s#/search?%[1]s=%[2]d", "/diff/%[2]d/%[1]s", "/search?&%[1]s=%[2]d"} {
-			uri := func(r *rand.Rand) string { return fmt.Sprintf(shape, text, r.Int()) }
+		for _, shape := range []string{"/%[1]s#/search?%[1]s=%[2]s", "/diff/%[2]s/%[1]s", "/search?&%[1]s=%[2]s"} {
+			uri := func(r *rand.Rand) string { return fmt.Sprintf(shape, text, word(r)) }
 			log := generate(traffic{}, 1, people(100, articles), swarm(300, uri, chromes(1), wednesday))
 			config := run(t, log.String()).Config
 			patterns := suggested(config, "disallow")
@@ -265,7 +304,7 @@ func TestTextFromALogStaysTextInTheBlock(t *testing.T) {
 func TestForgedReferersDoNotHideASwarm(t *testing.T) {
 	plain := swarm(2000, diffs, chromes(1), 0)
 	forging := plain.with(func(c *crowd) { c.referers = []string{"https://site.example/"} })
-	log := generate(traffic{}, 1, plain, forging)
+	log := generate(traffic{}, 1, people(100, articles), plain, forging)
 	once := run(t, log.String())
 	log.lines = append(log.lines, slices.DeleteFunc(slices.Clone(log.lines), func(l logLine) bool { return l.referer == "-" })...)
 	for name, s := range map[string]replay.Summary{"written once": once, "the forgers written twice": run(t, log.String())} {

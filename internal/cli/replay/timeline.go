@@ -3,6 +3,7 @@ package replay
 import (
 	"maps"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -104,6 +105,35 @@ func (p *Period) add(other *Period) {
 	p.People += other.People
 	p.Allowed += other.Allowed
 	p.Refused += other.Refused
+	p.TurnedAway += other.TurnedAway
+}
+
+// A series is one of the counts of a Period.
+type series uint8
+
+const (
+	peopleSeries series = iota
+	allowedSeries
+	refusedSeries
+	turnedAwaySeries
+)
+
+func (p *Period) count(s series) *int64 {
+	return [...]*int64{&p.People, &p.Allowed, &p.Refused, &p.TurnedAway}[s]
+}
+
+// markSwarms moves the swarms' requests to a count of their own. Each hit stands for weight requests.
+func (t Timeline) markSwarms(hits crowd, weight float64) {
+	for n, h := range hits {
+		next := sort.Search(len(t.Periods), func(i int) bool { return t.Periods[i].Start.Unix() > h.unix })
+		if next == 0 || h.series == refusedSeries {
+			continue
+		}
+		period := &t.Periods[next-1]
+		moved := min(int64(float64(n+1)*weight)-int64(float64(n)*weight), *period.count(h.series))
+		*period.count(h.series) -= moved
+		period.Swarm += moved
+	}
 }
 
 func (l *timeline) summary() Timeline {
@@ -131,34 +161,18 @@ func (l *timeline) summary() Timeline {
 	return out
 }
 
-// withoutStrays drops the buckets far from the middle 98% of requests, so that
+// withoutStrays drops the buckets that a year of silence parts from the middle one, so that
 // one line from a wrong clock does not squeeze a month into a single bar.
 func (l *timeline) withoutStrays(starts []int64) (kept []int64, strays int64) {
-	var total, before int64
-	for _, b := range l.buckets {
-		total += b.Requests()
+	from, to := len(starts)/2, len(starts)/2+1
+	for from > 0 && starts[from]-starts[from-1] < Year.seconds() {
+		from--
 	}
-	if total < 10 {
-		return starts, 0
+	for to < len(starts) && starts[to]-starts[to-1] < Year.seconds() {
+		to++
 	}
-	tail := max(total/100, 1)
-	var from, to int64
-	for _, start := range starts {
-		if before <= tail {
-			from = start
-		}
-		if before < total-tail {
-			to = start
-		}
-		before += l.buckets[start].Requests()
+	for _, start := range slices.Concat(starts[:from], starts[to:]) {
+		strays += l.buckets[start].Requests()
 	}
-	reach := max(to-from, 31*day)
-	for _, start := range starts {
-		if start < from-reach || start > to+reach {
-			strays += l.buckets[start].Requests()
-		} else {
-			kept = append(kept, start)
-		}
-	}
-	return kept, strays
+	return starts[from:to], strays
 }

@@ -70,3 +70,19 @@ func TestTimelineIsInUTCAndHasNoGaps(t *testing.T) {
 		t.Errorf("got %v, from %v to %v", s.Timeline.Periods, s.From, s.To)
 	}
 }
+
+func TestASwarmIsNotDrawnAsPeople(t *testing.T) {
+	for _, times := range []int{1, 12} { // the longer log is sampled
+		s := run(t, generate(traffic{}, times, people(200, articles), swarm(3000, diffs, chromes(2), wednesday)).String())
+		var scrapers, all, early int64
+		for _, p := range s.Timeline.Periods {
+			scrapers, all = scrapers+p.Swarm, all+p.Requests()
+			if p.Start.Before(noon.Add(2 * day)) {
+				early += p.Swarm
+			}
+		}
+		if want := s.Swarms[0].Requests; scrapers > want || scrapers < want*99/100 || all != s.Requests || early > 0 {
+			t.Errorf("it draws %d of the swarm's %d requests, %d before it began, and %d of all %d", scrapers, want, early, all, s.Requests)
+		}
+	}
+}

@@ -80,19 +80,26 @@ func (t *traffic) address() string {
 
 // A crowd is visitors of one kind.
 type crowd struct {
-	visitors int
-	pages    urls
-	agents   agents   // 60 browsers by default
-	referers []string // of their first request; none by default
-	each     int      // the most pages that one opens
-	from     int      // the second of the week at which they start
-	status   int
-	cached   bool // they load no styles or images
-	isSwarm  bool
+	visitors    int
+	pages       urls
+	landing     urls     // their first page, if that is not one of pages
+	agents      agents   // 60 browsers by default
+	referers    []string // of their first request; none by default
+	each        int      // the most pages that one opens
+	from        int      // the second of the week at which they start
+	status      int
+	cached      bool // they load no styles or images
+	neverClicks bool // every request has their first Referer
+	isSwarm     bool
 }
 
 func people(visitors int, pages urls) crowd {
 	return crowd{visitors: visitors, pages: pages, each: 4, referers: []string{"-", "https://search.example/"}}
+}
+
+// clickers are people who arrive at an article, and click their way to other pages.
+func clickers(visitors int, pages urls) crowd {
+	return people(visitors, pages).with(func(c *crowd) { c.landing = articles })
 }
 
 func swarm(visitors int, pages urls, agents agents, from int) crowd {
@@ -115,8 +122,11 @@ func (t *traffic) add(c crowd) {
 		}
 		for page := range 1 + t.IntN(max(c.each, 1)) {
 			l.uri, l.status, l.second = c.pages(t.Rand), cmp.Or(c.status, 200), l.second+page
+			if page == 0 && c.landing != nil {
+				l.uri = c.landing(t.Rand)
+			}
 			t.lines = append(t.lines, l)
-			if c.referers != nil {
+			if c.referers != nil && !c.neverClicks {
 				l.referer = "https://site.example" + l.uri
 			}
 			if page == 0 && !c.cached && !t.cdn {

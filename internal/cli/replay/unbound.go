@@ -9,13 +9,14 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/printable"
+	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const remedy = "A scraper that sends a browser's header shows here, and so do people who follow links. " +
 	"The remedy for a scraper is the challenge option, which asks browsers to press a button first. " +
 	"A log cannot show who would have pressed it."
 
-const remedyWithChallenge = "These reached the origin although challenge was on. They include people who had pressed the button, and so had a pass."
+const remedyWithChallenge = "The site has challenge. These came before it was on, got through unasked, or were people who had pressed the button."
 
 // An unboundTable counts the requests for disallowed URLs from clients that no group binds,
 // if they reached the origin.
@@ -24,11 +25,11 @@ type unboundTable struct {
 	people    int64
 	addresses addressTable
 	distinct  *hyperloglog.Sketch
-	lines     map[int]*UnboundLine // the file bounds them
+	lines     map[matcher.Rule]*UnboundLine // the file bounds them
 }
 
 func newUnboundTable() unboundTable {
-	return unboundTable{addresses: newAddressTable(), distinct: hyperloglog.New16NoSparse(), lines: map[int]*UnboundLine{}}
+	return unboundTable{addresses: newAddressTable(), distinct: hyperloglog.New16NoSparse(), lines: map[matcher.Rule]*UnboundLine{}}
 }
 
 func (t *unboundTable) record(addr netip.Addr, seen sighting, cost Cost) {
@@ -40,11 +41,11 @@ func (t *unboundTable) record(addr netip.Addr, seen sighting, cost Cost) {
 	if addr.IsValid() {
 		t.distinct.InsertHash(senderOf(addr).hash())
 	}
-	rule := seen.url.disallower
-	if t.lines[rule.Line] == nil {
-		t.lines[rule.Line] = &UnboundLine{Line: rule.Line, Rule: printable.Excerpt(rule.String())}
+	rule := *seen.url.disallower
+	if t.lines[rule] == nil {
+		t.lines[rule] = &UnboundLine{Line: rule.Line, Rule: printable.Excerpt(rule.String())}
 	}
-	t.lines[rule.Line].add(cost)
+	t.lines[rule].add(cost)
 }
 
 func (t *unboundTable) summary(challenging bool) Unbound {
@@ -62,7 +63,7 @@ func (t *unboundTable) summary(challenging bool) Unbound {
 		out.Lines = append(out.Lines, *line)
 	}
 	slices.SortFunc(out.Lines, func(a, b UnboundLine) int {
-		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Line, b.Line))
+		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule))
 	})
 	return out
 }

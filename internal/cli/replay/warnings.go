@@ -62,8 +62,11 @@ func (r *Replay) warnings(s *Summary) []string {
 		}
 	}
 
-	warn(r.rules.IsHTML(), s.Rules+" is a web page, not a robots.txt, so it allows everything.")
-	warn(!r.rules.IsHTML() && r.rules.Len() == 0, s.Rules+" has no rules, so it allows everything.")
+	rules, oneFile := r.sites.common.Rules(), r.sites.find == nil
+	warn(r.sites.unjudged > 0, "No rules could be had for the hosts of "+Amount(r.sites.unjudged, "request")+", which count as allowed. Give --host, or --robots.")
+	warn(r.floods.forgotten > 0, "There were too many floods to list. The report leaves out "+Amount(r.floods.forgotten, "small one")+".")
+	warn(rules.IsHTML(), s.Rules+" is a web page, not a robots.txt, so it allows everything.")
+	warn(oneFile && !rules.IsHTML() && rules.Len() == 0, s.Rules+" has no rules, so it allows everything.")
 
 	for _, skip := range s.Skipped {
 		warn(skip.Unreadable, skip.Sentence())
@@ -74,7 +77,7 @@ func (r *Replay) warnings(s *Summary) []string {
 
 	hosts := r.hosts.names()
 	if s.Host == "" {
-		warn(len(r.hosts.seen) > 1, "The logs name several hosts ("+hosts+"), and this one file judged them all. Choose one with --host.")
+		warn(oneFile && len(r.hosts.seen) > 1, "The logs name several hosts ("+hosts+"), and this one file judged them all. Choose one with --host.")
 	} else {
 		warn(s.Requests == 0 && s.OtherHosts > 0, "No request is for "+s.Host+". The logs name "+hosts+".")
 		warn(r.hosts.unnamed > 0, "The logs name no host for "+Amount(r.hosts.unnamed, "request")+", taken to be for "+s.Host+".")

@@ -21,6 +21,7 @@ import (
 type sighting struct {
 	PageOverflow, TableOverflow int // pixels of sideways scroll
 	PrintOverflow               int // pixels of a table that are off the paper
+	BrokenNumbers               int // in print
 	Foreign                     int // elements that the template does not have
 	Loaded                      int // other files
 	Bars                        int
@@ -84,6 +85,17 @@ func TestSampleFitsAPhoneAndPaperInChromium(t *testing.T) {
 	}
 	if seen.Loaded > 0 || seen.Bars == 0 {
 		t.Errorf("it loaded %d files and drew %d bars", seen.Loaded, seen.Bars)
+	}
+}
+
+func TestLargeNumbersAndAFloodFitInChromium(t *testing.T) {
+	const large = 123_456_789
+	s := sampleSummary(t)
+	s.Requests, s.Robots, s.Refused, s.TurnedAway, s.Waited = 9*large, large, large, large, large
+	s.Clients[0].Counts = s.Counts
+	s.Floods = []replay.Flood{{Who: "new browsers", Parties: []replay.Party{{Who: "newcomers who pressed", Requests: large, Waited: large, Asked: large, TurnedAway: large}}}}
+	if seen := openInChromium(t, s); seen.BrokenNumbers > 0 || seen.PageOverflow > 0 || seen.TableOverflow > 0 || seen.PrintOverflow > 0 {
+		t.Errorf("%d numbers break, and it overflows by %d px, a table by %d, or by %d in print", seen.BrokenNumbers, seen.PageOverflow, seen.TableOverflow, seen.PrintOverflow)
 	}
 }
 

@@ -43,9 +43,11 @@ type series struct {
 }
 
 var (
-	refusedSeries = series{"refused", func(p replay.Period) int64 { return p.Refused }}
-	allowedSeries = series{"allowed", func(p replay.Period) int64 { return p.Allowed }}
-	peopleSeries  = series{"people", func(p replay.Period) int64 { return p.People }}
+	refusedSeries    = series{"refused", func(p replay.Period) int64 { return p.Refused }}
+	turnedAwaySeries = series{"away", func(p replay.Period) int64 { return p.TurnedAway }}
+	swarmSeries      = series{"scrapers", func(p replay.Period) int64 { return p.Swarm }}
+	allowedSeries    = series{"allowed", func(p replay.Period) int64 { return p.Allowed }}
+	peopleSeries     = series{"people", func(p replay.Period) int64 { return p.People }}
 )
 
 // newChart stacks the series from the bottom. It returns nil if all are zero.

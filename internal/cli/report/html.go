@@ -45,14 +45,13 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 // A page is what the template sees. Its Doubtful hides the Summary's, and is cut.
 type page struct {
 	*replay.Summary
-	Headline, Scope, Advice, NoDoubts, Worst string
-	Notes                                    []string
+	Headline, Scope, DoubtAdvice, NoDoubts, Worst string
+	Notes                                         []string
 
-	Findings    []finding
-	SwarmAdvice string
-	Doubtful    []replay.Doubt
-	MoreDoubts  string
-	Sections    []section
+	Doubtful           []replay.Doubt
+	MoreDoubts         string
+	Findings, Sections []section
+	FromSwarms         int64
 
 	AllChart, RefusedChart *chart
 
@@ -76,14 +75,14 @@ func HTML(w io.Writer, s replay.Summary) error {
 		Summary:      &s,
 		Headline:     headline(&s),
 		Scope:        scope(&s),
-		Advice:       doubtAdvice,
-		Findings:     findings(&s),
-		SwarmAdvice:  swarmAdvice(&s),
+		DoubtAdvice:  doubtAdvice,
 		Worst:        worstPeriod(s.Timeline),
 		Notes:        notes(&s),
 		NoDoubts:     noDoubts,
+		Findings:     append(floodSections(&s, pageDoubts), swarmSections(&s)...),
+		FromSwarms:   min(swarmRequests(s.Swarms), s.Requests),
 		Sections:     sections(&s, pageRows),
-		AllChart:     newChart("Bar chart of all requests. The table below has its figures.", s.Timeline, refusedSeries, allowedSeries, peopleSeries),
+		AllChart:     newChart("Bar chart of all requests. The table below has its figures.", s.Timeline, refusedSeries, turnedAwaySeries, swarmSeries, allowedSeries, peopleSeries),
 		RefusedChart: newChart("Bar chart of refusals. The table below has its figures.", s.Timeline, refusedSeries),
 
 		// Strangers wrote the log, so the page may load nothing and run only our script.

@@ -15,19 +15,19 @@ import (
 
 const (
 	doubtAdvice = "Check these before you enforce. To let one in, change robots.txt or exempt it."
-	noDoubts    = "None: no search engine would be refused, nor any client that may have been misjudged."
+	noDoubts    = "None: robots.txt refuses no search engine, nor any client that may have been misjudged."
 )
 
 // headline is the result in a sentence or two.
 func headline(s *replay.Summary) string {
 	if len(s.Swarms) == 0 {
-		return refusals(s)
+		return floodHeadline(s) + refusals(s)
 	}
 	who := "A swarm"
 	if len(s.Swarms) > 1 {
 		who = "Swarms"
 	}
-	return who + " of scrapers made " + percent(min(swarmRequests(s.Swarms), s.Requests), s.Requests) + " of the requests. " + refusals(s)
+	return floodHeadline(s) + who + " of scrapers made " + percent(min(swarmRequests(s.Swarms), s.Requests), s.Requests) + " of the requests. " + refusals(s)
 }
 
 func refusals(s *replay.Summary) string {

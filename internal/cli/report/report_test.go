@@ -85,10 +85,15 @@ func TestBothReportsSay(t *testing.T) {
 	for i := range 300 {
 		busy += strings.Repeat(strings.Replace(get("-", "/", 1), "192.0.2.7", fmt.Sprintf("2001:db8:%x::1", i), 1), 2)
 		names += get(fmt.Sprintf("Site%dBot/1.0", i), "/private/", 1)
-		swarm += strings.Replace(get("Mozilla/5.0 Chrome/114.0", fmt.Sprint("/wiki/", i), 1), "192.0.2.7", fmt.Sprintf("2001:db8:%x::1", i), 1)
+		swarm += strings.Replace(get("Mozilla/5.0 Chrome/114.0", fmt.Sprint("/wiki/", i, "/", i), 1), "192.0.2.7", fmt.Sprintf("2001:db8:%x::1", i), 1)
 	}
 	const asked = `{"logger":"http.log.access","request":{"uri":"/private/","headers":{}},"robots":{"action":"challenge","cause":"busy"}}` + "\n"
 	leaked := strings.Replace(asked, `"challenge","cause":"busy"`, `"allow","cause":"retried","disallowed":true`, 1)
+	flood := func(agent, action string) string {
+		return strings.Repeat(fmt.Sprintf(`{"logger":"http.log.access","ts":1788955200,"request":{"uri":"/diff?to=7","headers":{"User-Agent":[%q]}},`+
+			`"robots":{"action":%q,"cause":"busy","visitor":"new","waited":2}}`+"\n", agent, action), 34)
+	}
+	scrapers := flood("Mozilla/5.0 Chrome/114.0", "challenge")
 	tests := []struct {
 		name       string
 		summary    replay.Summary
@@ -96,7 +101,7 @@ func TestBothReportsSay(t *testing.T) {
 	}{
 		{"that there was nothing to judge", replay.Summary{}, "no requests to judge", "NaN"},
 		{"that nothing is refused", summary(get("GPTBot/1.2", "/", 1)), "Nothing would be refused, of 1 request.", "Mostly by"},
-		{"that nothing is doubtful", summary(get("GPTBot/1.2", "/private/", 1)), "None: no search engine", doubtAdvice},
+		{"that nothing is doubtful", summary(get("GPTBot/1.2", "/private/", 1)), "None: robots.txt refuses no search engine", doubtAdvice},
 		{"no saving where no size is known", summary(get("GPTBot/1.2", "/private/", 0)), "would be refused.", "saving"},
 		{"what they cannot know", summary(get("-", "/", 1)), "verify, grace and crawl_delay", "Mostly by"},
 		{"which line was unreadable", summary(get("-", "/", 1) + "?"), "example/access.log:2", "Mostly by"},
@@ -107,9 +112,16 @@ func TestBothReportsSay(t *testing.T) {
 		{"when a count is approximate", summary(scan.String()), "so this is approximate", "Mostly by"},
 		{"who took the most bytes", summary(busy + get("-", "/", 4e9)), "192.0.2.7", "A swarm"},
 		{"that names are made up", summary(names), "(other names)", "Site99Bot</bdi>"},
-		{"that content stays open", summary(swarm), "main content", "disallow /"},
+		{"that content stays open", summary(swarm), "can do without", "disallow /"},
 		{"what the challenge did", summary(asked + asked + leaked), "2 requests asked, 0 pressed and 1 unasked. It turned away 2 requests", "The remedy"},
 		{"who still gets through", summary(asked + leaked), "browsers that tried again", "The remedy"},
+		{"that a flood hurt nobody", summary(scrapers), "1 flood hurt nobody that the site knows.", "(hurt)"},
+		{"that there is then nothing to do", summary(scrapers), " Nothing.", "raise"},
+		{"how much of it was kept out", summary(scrapers), "Caddy kept 34 of its 34", "(hurt)"},
+		{"who was hurt", summary(scrapers + flood("Googlebot/2.1", "throttle")), "1 flood hurt search engines.", " Nothing."},
+		{"that a few were turned away", summary(asked), "The origin was too busy for 1 request.", "flood hurt"},
+		{"how many got through", summary(asked + leaked), "1 request got through", "The remedy"},
+		{"a name in Japanese", summary(get("日本語Bot/1.0", "/private/", 1)), "日本語Bot", `\u65e5`},
 		{"that a list is cut", summary(crowd), "more: --json lists them", "Site99Bot"},
 	}
 	for _, tt := range tests {

@@ -16,16 +16,24 @@ import (
 // The text and the web page are drawn from the same sections.
 type section struct {
 	ID, Title string
+	Subject   string   // a text from the log, which ends the title
 	Lead      []string // what the table shows in sum
 	Advice    string   // what it means, which a full screen may leave out
+	Signs     []string
+	Facts     []fact
 	Columns   []column
 	Rows      [][]cell
 	More      string // about the rows that were left out
 	Footnote  string
+	Remedy    string // what to do
+	Config    string // the lines for that
 
 	long    bool // it may have twice as many rows as the others
 	ranking bool // the Summary itself holds only the first rows
 }
+
+// A fact is a text from the log, with its label.
+type fact struct{ Label, Text string }
 
 type column struct {
 	Title  string
@@ -49,9 +57,11 @@ func count(n int64) cell { return cell{Text: humanize.Comma(n), Value: n} }
 
 func bytes(n int64) cell { return cell{Text: size(n), Value: n} }
 
+func seconds(t replay.ServerTime) cell { return cell{Text: duration(t), Value: int64(t)} }
+
 // costCells are the cells under costColumns. A + marks a count that may be too low.
 func costCells(c replay.Cost, approximate bool) []cell {
-	cells := []cell{count(c.Requests), bytes(c.Bytes), {Text: duration(c.ServerTime), Value: int64(c.ServerTime)}}
+	cells := []cell{count(c.Requests), bytes(c.Bytes), seconds(c.ServerTime)}
 	if approximate {
 		cells[0].Text += "+"
 	}
@@ -64,6 +74,11 @@ func costColumns(s *replay.Summary, sorted bool) []column {
 		{Title: "Sent", Number: true, weight: true},
 		{Title: "Time", Number: true, weight: true, hidden: s.Timed == 0},
 	}
+}
+
+func queueColumns(s *replay.Summary) []column {
+	hidden := s.Waited+s.TurnedAway == 0
+	return []column{{Title: "Waited", Number: true, hidden: hidden}, {Title: "Turned away", Number: true, weight: true, hidden: hidden}}
 }
 
 // sections returns the report's tables that have something to say. Each is cut to so many rows.
@@ -136,7 +151,7 @@ func challengeSection(s *replay.Summary) section {
 		sec.Lead = append(sec.Lead, "In observe mode, it let in "+replay.Amount(c.WouldAsk, "request")+" that it would have asked.")
 	}
 	if len(c.Through) > 0 {
-		sec.Advice = "These got a disallowed URL with no pass, and were neither refused nor asked."
+		sec.Advice = replay.Amount(c.Unasked, "request") + " got through to a disallowed URL with no pass, neither refused nor asked."
 	}
 	sec.Columns = slices.Concat([]column{{Title: "Who", Name: true}}, costColumns(s, true), []column{{Title: "First URL", Code: true}, {Title: "What would stop them"}})
 	for _, leak := range c.Through {
@@ -189,7 +204,7 @@ func clientSection(s *replay.Summary) section {
 		{Title: "Refused", Number: true, Sorted: true, hidden: !hasExemptions(s)},
 		{Title: "Saved", Number: true},
 		{Title: "Read robots.txt", Number: true},
-	})
+	}, queueColumns(s))
 	for _, c := range s.Clients {
 		violations, reads := count(c.Violations), cell{Text: "yes", Value: c.RobotsTxtReads}
 		if !c.Judged {
@@ -199,7 +214,7 @@ func clientSection(s *replay.Summary) section {
 			reads.Text = "no"
 		}
 		sec.Rows = append(sec.Rows, slices.Concat([]cell{text(c.Name), text(category(c))}, costCells(c.Cost, false),
-			[]cell{violations, count(c.Refused), bytes(c.BytesSaved), reads}))
+			[]cell{violations, count(c.Refused), bytes(c.BytesSaved), reads, count(c.Waited), count(c.TurnedAway)}))
 	}
 	return sec
 }
@@ -212,9 +227,12 @@ func categorySection(s *replay.Summary) section {
 	if s.AI.Requests > 0 {
 		sec.Lead[0] = fmt.Sprintf("AI crawlers and assistants made %s of requests, and took %s.", percent(s.AI.Requests, s.Requests), shares(s, s.AI.Cost))
 	}
-	sec.Columns = slices.Concat([]column{{Title: "Category", Name: true}}, costColumns(s, true), []column{{Title: "Refused", Number: true}})
+	if len(s.Swarms) > 0 {
+		sec.Advice = "A swarm is counted here as what it poses as, which is usually a person."
+	}
+	sec.Columns = slices.Concat([]column{{Title: "Category", Name: true}}, costColumns(s, true), []column{{Title: "Refused", Number: true}}, queueColumns(s))
 	for _, c := range s.Categories {
-		sec.Rows = append(sec.Rows, slices.Concat([]cell{text(c.Name)}, costCells(c.Cost, false), []cell{count(c.Refused)}))
+		sec.Rows = append(sec.Rows, slices.Concat([]cell{text(c.Name)}, costCells(c.Cost, false), []cell{count(c.Refused), count(c.Waited), count(c.TurnedAway)}))
 	}
 	return sec
 }

@@ -8,15 +8,9 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 )
 
-// A finding is a swarm, with the sentences about it.
-type finding struct {
-	replay.Swarm
-	Lead []string
-}
-
-func findings(s *replay.Summary) []finding {
-	var list []finding
-	for _, w := range s.Swarms {
+func swarmSections(s *replay.Summary) []section {
+	var list []section
+	for i, w := range s.Swarms {
 		lead := []string{fmt.Sprintf("%s (%s of all) from %s took %s.",
 			sentenceStart(about(w.Approximate, w.Requests, "request")), percent(w.Requests, s.Requests), about(w.Approximate, w.Addresses, "address"), shares(s, w.Cost))}
 		if !w.Began.IsZero() {
@@ -30,7 +24,17 @@ func findings(s *replay.Summary) []finding {
 		if w.Stopped > 0 {
 			lead = append(lead, "Caddy kept "+percent(w.Stopped, w.Requests)+" of the requests from the origin.")
 		}
-		list = append(list, finding{w, lead})
+		if w.Through > 0 {
+			lead = append(lead, sentenceStart(about(w.Approximate, w.Through, "request"))+" got through to disallowed URLs with no pass.")
+		}
+		sec := section{ID: fmt.Sprint("swarm-", i+1), Title: "A swarm on", Subject: w.Family, Lead: lead, Signs: w.Signs, Facts: []fact{{"Example", w.Example}}}
+		for _, h := range w.Headers {
+			sec.Facts = append(sec.Facts, fact{"Header of " + percent(h.Requests, w.Requests), h.Header})
+		}
+		if i == len(s.Swarms)-1 {
+			sec.Remedy, sec.Config = swarmAdvice(s), s.Config
+		}
+		list = append(list, sec)
 	}
 	return list
 }
@@ -59,44 +63,23 @@ func swarmRequests(swarms []replay.Swarm) (all int64) {
 
 // swarmAdvice introduces the suggested block.
 func swarmAdvice(s *replay.Summary) string {
-	if len(s.Swarms) == 0 {
-		return ""
-	}
-	if s.Config == "" {
+	const open = " stay open, since the log does not show that people and search engines can do without them. With capacity, browsers are asked to press a button there only while the origin is full."
+	loose := slices.DeleteFunc(slices.Clone(s.Swarms), func(w replay.Swarm) bool { return w.Held })
+	if len(loose) == 0 {
 		return "Nothing more: Caddy kept nearly all of the latest of these requests from the origin."
 	}
-	const (
-		paste = "Add any of these lines that your site's robots block lacks. Paste the whole block only if there is none, since a second one is ignored. "
-		open  = "is on URLs that may be the site's main content, so those stay open. With capacity, browsers are asked to press a button there only while the origin is full."
-	)
-	loose := slices.DeleteFunc(slices.Clone(s.Swarms), func(w replay.Swarm) bool { return w.Held })
-	t, all, approximate := s.Touched, swarmRequests(loose), loose[0].Approximate
-	if t.Swarm == 0 && loose[0].Disallowed {
-		return paste + "robots.txt already disallows the swarm's URLs, so challenge asks browsers to press a button there."
+	var text []string
+	if s.Config != "" {
+		text = append(text, "Add these lines to your site's robots block. Paste the whole block only if there is none, since a second one is ignored.")
+	} else if len(s.Advice) == 0 {
+		text = append(text, "Nothing: the site has every line that would help.")
 	}
-	if t.Swarm == 0 {
-		return paste + "The swarm " + open
+	switch t, all, approximate := s.Touched, swarmRequests(loose), loose[0].Approximate; {
+	case t.Swarm > 0:
+		text = append(text, fmt.Sprintf("It disallows %s of the swarm's requests. It would also have touched %s from people, who at worst press a button once, and %s from search engines, which would stop crawling those URLs.",
+			percent(min(t.Swarm, all), all), about(approximate, t.People, "request"), about(approximate, t.SearchEngines, "request")))
+	case slices.ContainsFunc(loose, func(w replay.Swarm) bool { return !w.Disallowed }):
+		text = append(text, "The swarm's URLs"+open)
 	}
-	text := paste + fmt.Sprintf("It disallows %s of the swarm's requests. It would also have touched %s from people, who at worst press a button once, and %s from search engines, which would stop crawling those URLs.",
-		percent(min(t.Swarm, all), all), about(approximate, t.People, "request"), about(approximate, t.SearchEngines, "request"))
-	if 10*t.Swarm < 9*all {
-		text += " The rest " + open
-	}
-	return text
-}
-
-func writeSwarms(b *strings.Builder, s *replay.Summary) {
-	for _, f := range findings(s) {
-		fmt.Fprintf(b, "\nA SWARM ON %s\n%s\n", f.Family, wrap(strings.Join(f.Lead, " "), ""))
-		for _, sign := range f.Signs {
-			fmt.Fprintf(b, "  - %s\n", sign)
-		}
-		fmt.Fprintf(b, "\n  Example: %s\n  Commonest headers:\n", f.Example)
-		for _, h := range f.Headers {
-			fmt.Fprintf(b, "  %7s  %s\n", percent(h.Requests, f.Requests), h.Header)
-		}
-	}
-	if len(s.Swarms) > 0 {
-		fmt.Fprintf(b, "\nWHAT TO DO\n%s\n%s", wrap(swarmAdvice(s), ""), s.Config)
-	}
+	return strings.Join(append(text, s.Advice...), " ")
 }

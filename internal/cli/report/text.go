@@ -25,7 +25,9 @@ const (
 func Text(w io.Writer, s replay.Summary) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n%s\n", scope(&s), headline(&s))
-	writeSwarms(&b, &s)
+	for _, sec := range append(floodSections(&s, textRows), swarmSections(&s)...) {
+		writeSection(&b, sec)
+	}
 	if len(s.Warnings) > 0 {
 		b.WriteString("\n")
 	}
@@ -34,24 +36,43 @@ func Text(w io.Writer, s replay.Summary) error {
 	}
 	writeDoubts(&b, &s)
 	for _, sec := range sections(&s, textRows) {
-		fmt.Fprintf(&b, "\n%s\n", capitals(sec.Title))
-		if len(sec.Lead) > 0 {
-			b.WriteString(wrap(strings.Join(sec.Lead, " "), ""))
-		}
-		if sec.Advice != "" {
-			b.WriteString(wrap(sec.Advice, "") + "\n")
-		}
-		writeTable(&b, sec)
-		for _, sentence := range []string{sec.More, sec.Footnote} {
-			if sentence != "" {
-				b.WriteString(wrap(sentence, "  "))
-			}
-		}
+		writeSection(&b, sec)
 	}
 	writeTimeline(&b, s.Timeline)
 	fmt.Fprintf(&b, "\n%s\n", strings.Join(notes(&s), "\n"))
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+func writeSection(b *strings.Builder, sec section) {
+	fmt.Fprintf(b, "\n%s\n", strings.TrimSpace(capitals(sec.Title)+" "+sec.Subject))
+	if len(sec.Lead) > 0 {
+		b.WriteString(wrap(strings.Join(sec.Lead, " "), ""))
+	}
+	if sec.Advice != "" {
+		b.WriteString(wrap(sec.Advice, "") + "\n")
+	}
+	for _, sign := range sec.Signs {
+		fmt.Fprintf(b, "  - %s\n", sign)
+	}
+	for _, f := range sec.Facts {
+		fmt.Fprintf(b, "  %s: %s\n", f.Label, f.Text)
+	}
+	if len(sec.Facts) > 0 && len(sec.Rows) > 0 {
+		b.WriteString("\n")
+	}
+	writeTable(b, sec)
+	if sec.Remedy != "" {
+		b.WriteString("\n" + wrap("What to do: "+sec.Remedy, ""))
+	}
+	if sec.Config != "" {
+		b.WriteString("\n" + sec.Config)
+	}
+	for _, sentence := range []string{sec.More, sec.Footnote} {
+		if sentence != "" {
+			b.WriteString(wrap(sentence, "  "))
+		}
+	}
 }
 
 func capitals(title string) string { return strings.ReplaceAll(strings.ToUpper(title), "URLS", "URLs") }
