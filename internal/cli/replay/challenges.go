@@ -3,6 +3,8 @@ package replay
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
@@ -119,4 +121,12 @@ func (t *challengeTable) summary(isOn bool) Challenges {
 		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Who, b.Who), cmp.Compare(a.Remedy, b.Remedy))
 	})
 	return out
+}
+
+// asArgument quotes a catalogue name if a Caddyfile would split it.
+func asArgument(name string) string {
+	if strings.Contains(name, " ") {
+		return strconv.Quote(name)
+	}
+	return name
 }

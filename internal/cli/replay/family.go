@@ -159,3 +159,14 @@ func appendFolded(b []byte, s string) []byte {
 const hexDigits = "0123456789abcdefABCDEF"
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// family returns the narrowest group of URLs that holds nearly all of the hits, or else the busiest area.
+func (c crowd) family() string {
+	for _, width := range widths {
+		if names, covered := c.thin(1000).commonest(1, width); covered >= 0.9 {
+			return pathExcerpt(names[0])
+		}
+	}
+	names, _ := c.commonest(1, (*hit).area)
+	return pathExcerpt(names[0])
+}

@@ -21,6 +21,7 @@ type vocabulary struct {
 	id       *regexp.Regexp // a parameter that picks a piece of content
 	selector *regexp.Regexp // a parameter with the value that picks a view
 	service  *regexp.Regexp // a URL that is for programs
+	tracker  *regexp.Regexp // a mark of social sites, advertisements and newsletters, which makes every reader's URL a new one
 	word     *regexp.Regexp // a segment of a path, or a parameter's name or value
 	opaque   *regexp.Regexp // such a word, if it is a number or a random token
 	unsafe   *regexp.Regexp // what could mean something in a Caddyfile or a pattern
@@ -31,6 +32,7 @@ var words = sync.OnceValue(func() vocabulary {
 		id:       regexp.MustCompile(`(?i)^(\w*id|p|t|f|title|page|article|post|topic|showtopic|thread|product|item|slug|name)=?$`),
 		selector: regexp.MustCompile(`^(a|act|action|cmd|do|mode|op|task|view)=[A-Za-z_]+$`),
 		service:  regexp.MustCompile(`(?i)\b(api|graphql|rest|wp-json|ajax|oembed|feeds?|rss|ics|download|unsubscribe|token)\b`),
+		tracker:  regexp.MustCompile(`[?&;](utm_\w*|\w*clk?id|ref_src|share|si|igsh(id)?|mc_[ce]id|_hsenc|mkt_tok|[gw]braid|srsltid)=`),
 		word:     regexp.MustCompile(`[^/?&;=]+`),
 		opaque:   regexp.MustCompile(`[^/?&;=]*(\d|[a-z][A-Z])[^/?&;=]*`),
 		unsafe:   regexp.MustCompile(`([^A-Za-z0-9/_.~%:=&;,+@?\[\]()-]|\*)+`),
@@ -61,7 +63,7 @@ func pathWidths(members crowd) []func(path string) string {
 
 // patterns returns the narrowest few that cover nearly all of a swarm, less those that could do harm.
 func (v *survey) patterns(members crowd) []string {
-	markers := v.markers(members)
+	markers := markersOf(members)
 	for _, marked := range []bool{true, false} {
 		for _, width := range pathWidths(members) {
 			patternOf := func(h *hit) string {
@@ -117,12 +119,8 @@ func (h *hit) picksPage() bool {
 // asPattern makes text from a log safe to stand in a Caddyfile: a wildcard takes the place of whatever is not plain.
 // The anchor is added unless the pattern's end is open.
 func asPattern(text, anchor string) string {
-	if len(text) > maxPatternLength {
-		text = text[:maxPatternLength] + "*"
-	}
-	text = pathExcerpt(text)
-	if start, isCut := strings.CutSuffix(text, "..."); isCut {
-		text = start + "*"
+	if text = pathExcerpt(text); len(text) > maxPatternLength {
+		text = strings.TrimRight(text[:maxPatternLength], "%"+hexDigits) + "*" // an escape must not be cut in two
 	}
 	pattern, isOpen := strings.CutSuffix(words().unsafe.ReplaceAllString(text, "*"), "*")
 	if isOpen {
@@ -131,31 +129,25 @@ func asPattern(text, anchor string) string {
 	return pattern + anchor
 }
 
-// markers picks, for each hit, the parameter that best sets the swarm apart from people and search
-// engines. It gives it as a pattern for a query, such as "sort=" or "*&action=history".
-func (v *survey) markers(members crowd) map[*hit]string {
-	count := func(c crowd) map[string]float64 {
-		counts := map[string]float64{}
-		for _, h := range c {
-			for param := range params(h.query()) {
-				counts[markerOf(param)] += 1 / float64(len(c))
+// markersOf picks, for each hit, the parameter that most of the swarm has, and that does more than pick
+// a page. It gives it as a pattern for a query, such as "sort=" or "*&action=history".
+func markersOf(members crowd) map[*hit]string {
+	scores := map[string]int{}
+	for _, h := range members {
+		for param := range params(h.query()) {
+			switch marker := markerOf(param); {
+			case words().id.MatchString(marker):
+				scores[marker]++
+			case marker == param:
+				scores[marker] += 400
+			default:
+				scores[marker] += 100
 			}
 		}
-		return counts
-	}
-	ours, theirs := count(members), count(slices.Concat(v.people, v.searches.crowd()).thin(len(members)))
-	score := func(param string) float64 {
-		marker, weight := markerOf(param), 1.0
-		if words().id.MatchString(marker) {
-			weight = 0.01
-		} else if marker == param {
-			weight = 4
-		}
-		return weight * ours[marker] * ours[marker] / (ours[marker] + 4*theirs[marker])
 	}
 	markers := map[*hit]string{}
 	for _, h := range members {
-		best := slices.MaxFunc(append(slices.Collect(params(h.query())), ""), func(a, b string) int { return cmp.Compare(score(a), score(b)) })
+		best := slices.MaxFunc(append(slices.Collect(params(h.query())), ""), func(a, b string) int { return cmp.Compare(scores[markerOf(a)], scores[markerOf(b)]) })
 		if at := strings.Index(h.query(), best); at > 0 {
 			markers[h] = "*" + h.query()[at-1:at]
 		}

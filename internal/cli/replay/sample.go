@@ -70,7 +70,7 @@ var assetTypes = strings.Fields(".css .js .mjs .png .jpg .jpeg .gif .webp .avif 
 
 // record takes any request, and completes its hit.
 func (s *sample) record(req *accesslog.Request, h hit) {
-	urlPath, query, _ := strings.Cut(req.URI, "?")
+	urlPath, _, _ := strings.Cut(req.URI, "?")
 	ext := strings.ToLower(path.Ext(urlPath))
 	isAsset, into := slices.Contains(assetTypes, ext), &s.visits
 	switch {
@@ -93,7 +93,7 @@ func (s *sample) record(req *accesslog.Request, h hit) {
 		}
 		followed := v.lastURL != h.hash && req.Referer == accesslog.RefererSent && referer != v.firstReferer
 		h.isFollowed = followed || v.lastURL != h.hash && req.Referer == accesslog.RefererUnlogged
-		v.lastURL, v.clicked = h.hash, v.clicked || followed || hadPass(req.Handled) || isSharedLink(query)
+		v.lastURL, v.clicked = h.hash, v.clicked || followed || hadPass(req.Handled)
 		v.requests = min(v.requests+1, math.MaxInt32-1)
 		h.visitor = v
 	}
@@ -121,20 +121,6 @@ func (s *sample) visitor(addr sender) *visitor {
 	}
 	s.recent[addr] = v
 	return v
-}
-
-var trackers = strings.Fields("ref_src share si igsh igshid mc_cid mc_eid _hsenc mkt_tok gbraid wbraid srsltid")
-
-// isSharedLink reports whether a query has a mark that social sites, advertisements and
-// newsletters add. Such marks make every reader's URL of one article a new one.
-func isSharedLink(query string) bool {
-	for param := range params(query) {
-		name, _, _ := strings.Cut(param, "=")
-		if strings.HasPrefix(name, "utm_") || strings.HasSuffix(name, "clid") || strings.HasSuffix(name, "clkid") || slices.Contains(trackers, name) {
-			return true
-		}
-	}
-	return false
 }
 
 // A reservoir keeps each hit with the same chance, by Vitter's Algorithm R.
@@ -185,13 +171,7 @@ func (c crowd) where(test func(*hit) bool) crowd {
 
 // share returns the part of the hits that pass a test, or 0 if there are none.
 func (c crowd) share(test func(*hit) bool) float64 {
-	n := 0
-	for _, h := range c {
-		if test(h) {
-			n++
-		}
-	}
-	return float64(n) / float64(max(len(c), 1))
+	return float64(len(c.where(test))) / float64(max(len(c), 1))
 }
 
 // thin returns about n hits, evenly spread, for work that is too slow to do on all.

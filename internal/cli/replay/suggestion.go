@@ -1,9 +1,9 @@
 package replay
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -24,13 +24,8 @@ type Touched struct {
 	SearchEngines int64 `json:"search_engines"`
 }
 
-// A closure is what to disallow, and which fetchers to bind to it.
-type closure struct{ presets, patterns, names []string }
-
-func (c closure) with(other closure) closure {
-	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
-	return closure{union(c.presets, other.presets), union(c.patterns, other.patterns), union(c.names, other.names)}
-}
+// An option is one line of a robots block.
+type option struct{ name, argument string }
 
 // applications holds, for each preset, shapes of URL that no other application has.
 var applications = sync.OnceValue(func() map[string]*regexp.Regexp {
@@ -40,6 +35,7 @@ var applications = sync.OnceValue(func() map[string]*regexp.Regexp {
 		"dokuwiki":  regexp.MustCompile(`/doku\.php[/?]|[?&]do=(backlink|export_(raw|xhtml))(&|$)|[?&]do=diff&rev2(\[|%5B)`),
 		"cgit":      regexp.MustCompile(views + `id=[0-9a-f]{40}(&|$)|(\.git|/cgit[^?]*)` + views + `id=[0-9a-f]{7}`),
 		"gitweb":    regexp.MustCompile(`\?p=[^;&]+(;|\.git&)a=(blame|blob|commit|history|log|patch|shortlog|snapshot|tree)|/gitweb\.cgi[/?]`),
+		"gitea":     regexp.MustCompile(`^/[^/]+/[^/]+/(src|raw|blame|commits)/(commit/[0-9a-f]{40}|branch/|tag/)`),
 		"wordpress": regexp.MustCompile(`[?&]replytocom=\d|/wp-login\.php`),
 	}
 })
@@ -56,41 +52,40 @@ func applicationOf(c crowd) string {
 
 // close finds what the site lacks against a swarm. A known application gets its preset
 // and no patterns, which could close what the preset takes care to leave open.
-func (v *survey) close(members crowd) closure {
-	var c closure
-	for _, h := range members {
-		if h.client.Entry != nil && !h.site.treatsAsCrawler(h.client.Client) {
-			c.names = append(c.names, h.client.Name)
-		}
+func (v *survey) close(members crowd) (options []option) {
+	for _, h := range members.where(func(h *hit) bool { return h.client.Entry != nil && !h.site.treatsAsCrawler(h.client.Client) }) {
+		options = append(options, option{"treat_as_crawler", asArgument(h.client.Name)})
 	}
-	open := members.where(func(h *hit) bool { return h.disallower == nil }).thin(1000)
-	name := applicationOf(members.thin(200))
+	open, name := members.where(func(h *hit) bool { return h.disallower == nil }), applicationOf(members.thin(200))
 	patterns, _ := preset.Patterns(name) // with no name there are none
 	switch {
-	case 10*members.share(func(h *hit) bool { return h.disallower == nil }) < 1:
+	case 10*len(open) < len(members):
 	case name == "":
-		c.patterns = v.patterns(open)
-	case open.share(matchesAny(patterns)) >= 0.2 && !open[0].site.hasPreset(name):
-		c.presets = []string{name}
+		for _, pattern := range v.patterns(open.thin(1000)) {
+			options = append(options, option{"disallow", pattern})
+		}
+	case open.thin(200).share(matchesAny(patterns)) >= 0.2 && !open[0].site.hasPreset(name):
+		options = append(options, option{"preset", name})
 	}
-	return c.with(closure{})
+	return options
 }
 
-func (v *survey) suggest(c closure, members crowd) Suggestion {
-	var lines []string
-	closed, site := slices.Clone(c.patterns), members[len(members)/2].site
-	for _, name := range c.presets {
-		patterns, _ := preset.Patterns(name)
-		lines, closed = append(lines, "preset "+name), append(closed, patterns...)
+func (v *survey) suggest(options []option, members crowd) (out Suggestion) {
+	slices.SortFunc(options, func(a, b option) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.argument, b.argument)) })
+	var lines, closed []string
+	for _, o := range slices.Compact(slices.Clone(options)) {
+		lines = append(lines, o.name+" "+o.argument)
+		switch o.name {
+		case "disallow":
+			closed = append(closed, o.argument)
+		case "preset":
+			patterns, _ := preset.Patterns(o.argument)
+			closed = append(closed, patterns...)
+		default:
+			out.Advice = append(out.Advice, o.name+" refuses "+o.argument+" on disallowed URLs only. The block option would refuse it everywhere, even when it works for somebody.")
+		}
 	}
-	for _, pattern := range c.patterns {
-		lines = append(lines, "disallow "+pattern)
-	}
-	var out Suggestion
-	for _, name := range c.names {
-		lines = append(lines, "treat_as_crawler "+asArgument(name))
-		out.Advice = append(out.Advice, "treat_as_crawler refuses "+name+" on disallowed URLs only. The block option would refuse it everywhere, even when it works for somebody.")
-	}
+	site := members[len(members)/2].site
 	if !site.hasChallenge {
 		lines = append(lines, "challenge")
 	}
@@ -116,12 +111,4 @@ func (v *survey) suggest(c closure, members crowd) Suggestion {
 		SearchEngines: touched(&v.searches, v.searches.crowd()),
 	}
 	return out
-}
-
-// asArgument quotes a catalogue name if a Caddyfile would split it.
-func asArgument(name string) string {
-	if strings.Contains(name, " ") {
-		return strconv.Quote(name)
-	}
-	return name
 }

@@ -106,13 +106,12 @@ type survey struct {
 	people   crowd // those from visitors who showed that they are people
 	site     habits
 	madeUp   map[*hit]bool
-	personal map[*hit]bool   // those that seem to be a link of the reader's own
 	lone     map[*hit]bool   // those that could be a swarm's
 	signs    map[*hit]*signs // of the group in which a hit was found to be a swarm's
 }
 
 func (s *sample) survey() *survey {
-	v := &survey{sample: s, madeUp: map[*hit]bool{}, personal: map[*hit]bool{}, lone: map[*hit]bool{}, signs: map[*hit]*signs{}}
+	v := &survey{sample: s, madeUp: map[*hit]bool{}, lone: map[*hit]bool{}, signs: map[*hit]*signs{}}
 	all := s.visits.crowd()
 	names := all.where(func(h *hit) bool { return !h.client.isBrowser() }).by(func(h *hit) string {
 		product, _, _ := strings.Cut(h.header(), "/")
@@ -131,19 +130,19 @@ func (s *sample) survey() *survey {
 	v.people = v.suspects.where(func(h *hit) bool { return h.isPerson() && !v.madeUp[h] })
 
 	// The readers of a popular article may well come once each, so its URL is left out.
-	once := v.suspects.where(func(h *hit) bool { return !h.isPerson() && h.visitor.requests <= maxLoneRequests })
+	once := all.where(func(h *hit) bool { return !h.isPerson() && h.visitor.requests <= maxLoneRequests })
 	repeats := map[uint64]int{}
 	for _, h := range once {
 		repeats[h.hash]++
 	}
 	for _, h := range once {
-		v.lone[h] = repeats[h.hash] <= max(5, len(once)/100)
+		v.lone[h] = repeats[h.hash] <= max(5, len(once)/100) && !words().tracker.MatchString(h.uri)
 	}
 	maps.Copy(v.lone, v.madeUp)
 	v.excusePersonalLinks(all)
 	v.site = v.habits()
 	for _, hits := range names {
-		v.accuseName(hits.where(func(h *hit) bool { return h.client.Entry != nil && !v.personal[h] }))
+		v.accuseName(hits.where(func(h *hit) bool { return h.client.Entry != nil && v.lone[h] }))
 	}
 	return v
 }
@@ -151,40 +150,40 @@ func (s *sample) survey() *survey {
 // excusePersonalLinks takes one path with one opaque value for one page, as in a newsletter's /news?subscriber=7.
 // Such URLs are pages of their own only if people click on them inside the site, or search engines fetch them.
 func (v *survey) excusePersonalLinks(all crowd) {
-	groups := map[string]crowd{}
+	type link struct{ before, after string } // the value
+	groups := map[link]crowd{}
 	for _, h := range append(v.searches.crowd(), all...) {
 		for _, at := range words().word.FindAllStringIndex(h.uri, 12) {
-			link := h.uri[:at[0]] + "\x00" + h.uri[at[1]:]
-			groups[link] = append(groups[link], h)
+			l := link{h.uri[:at[0]], h.uri[at[1]:]}
+			groups[l] = append(groups[l], h)
 		}
 	}
 	areas := all.by((*hit).area)
-	for link, group := range groups {
-		if len(group) < minHits || 10*len(group) < len(areas[group[0].area()]) || applicationOf(group.thin(minHits)) != "" {
+	for l, group := range groups {
+		// Only a lone parameter, which a newsletter puts on each of its links, may be spread over many paths.
+		isSpread := 10*len(group) < len(areas[group[0].area()]) && (l.after != "" || strings.Count(l.before, "=") != 1)
+		if len(group) < minHits || isSpread || applicationOf(group.thin(minHits)) != "" {
 			continue
 		}
-		before, after, _ := strings.Cut(link, "\x00")
-		opaque := group.share(func(h *hit) bool {
-			return words().opaque.MatchString(strings.TrimSuffix(strings.TrimPrefix(h.uri, before), after))
-		})
+		opaque := group.share(func(h *hit) bool { return words().opaque.MatchString(h.uri[len(l.before) : len(h.uri)-len(l.after)]) })
 		visits := group.where(func(h *hit) bool { return h.visitor != nil })
 		clicked := visits.where((*hit).isPerson).share(func(h *hit) bool { return h.isFollowed })
 		if opaque >= 0.5 && clicked < 0.25 && len(group)-len(visits) < minHits/3 {
 			for _, h := range visits {
-				v.personal[h], v.lone[h] = true, false
+				v.lone[h] = false
 			}
 		}
 	}
 }
 
-// accuseName looks at the hits of one catalogued fetcher. Those that really fetch for people have fewer addresses, or come back to popular pages.
+// accuseName takes the lone hits of one catalogued fetcher. One that really fetches for people
+// comes back to popular pages, and makes fewer requests than they do.
 func (v *survey) accuseName(hits crowd) {
 	since, sudden := start(hits, v.site.clock)
-	if len(hits) < minHits || !hits.arePages() || !v.site.known || len(hits) < len(v.people) ||
-		float64(len(hits)) > 2.5*hits.addresses() || hits.share(func(h *hit) bool { return h.isFresh }) < 0.75 {
+	if !v.site.known || len(hits) < len(v.people) || !hits.arePages() || hits.share(func(h *hit) bool { return h.isFresh }) < 0.75 {
 		return
 	}
-	seen := &signs{oneEach: true, freshURLs: true, suddenStart: sudden, borrowedName: true}
+	seen := &signs{oneEach: float64(len(hits)) <= 2.5*hits.addresses(), freshURLs: true, suddenStart: sudden, borrowedName: true}
 	for _, h := range hits.where(func(h *hit) bool { return h.unix >= since }) {
 		v.signs[h], v.suspects = seen, append(v.suspects, h)
 	}
@@ -234,7 +233,7 @@ func (s *sample) findSwarms(out *Summary) {
 	}
 	slices.SortFunc(crowds, func(a, b crowd) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a[0].uri, b[0].uri)) })
 
-	all, loose := closure{}, crowd{}
+	all, loose := []option{}, crowd{}
 	for _, members := range crowds {
 		swarm := v.describe(members, out.Cost)
 		if swarm.Requests < minSwarm || !swarm.Share.isCostly() {
@@ -243,7 +242,7 @@ func (s *sample) findSwarms(out *Summary) {
 		if !swarm.Held {
 			one := v.close(members)
 			swarm.Suggestion = v.suggest(one, members)
-			all, loose = all.with(one), append(loose, members...)
+			all, loose = append(all, one...), append(loose, members...)
 		}
 		out.Swarms = append(out.Swarms, swarm)
 		out.Timeline.markSwarms(members, s.visits.weight())
@@ -253,41 +252,26 @@ func (s *sample) findSwarms(out *Summary) {
 	}
 }
 
-// family returns the narrowest group of URLs that holds nearly all of the hits, or else the busiest area.
-func (c crowd) family() string {
-	for _, width := range widths {
-		if names, covered := c.thin(1000).commonest(1, width); covered >= 0.9 {
-			return pathExcerpt(names[0])
-		}
-	}
-	names, _ := c.commonest(1, (*hit).area)
-	return pathExcerpt(names[0])
-}
-
-// latest returns the last tenth of the hits.
-func (c crowd) latest() crowd {
-	return slices.SortedStableFunc(slices.Values(c), func(a, b *hit) int { return cmp.Compare(a.unix, b.unix) })[len(c)*9/10:]
-}
-
 func (v *survey) describe(members crowd, total Cost) Swarm {
 	var sum Cost
 	for _, h := range members {
 		sum.add(h.Cost)
 	}
 	scale := v.visits.scale
+	latest := slices.SortedStableFunc(slices.Values(members), func(a, b *hit) int { return cmp.Compare(a.unix, b.unix) })[len(members)*9/10:]
 	out := Swarm{
+		Family:     members.family(),
 		Cost:       Cost{scale(float64(sum.Requests)), min(scale(float64(sum.Bytes)), total.Bytes), min(ServerTime(scale(float64(sum.ServerTime))), total.ServerTime)},
 		Addresses:  max(scale(members.addresses()), 1),
 		Disallowed: members.share(func(h *hit) bool { return h.disallower != nil }) > 0.5,
 		Stopped:    scale(float64(len(members.where(func(h *hit) bool { return h.wasStopped })))),
 		Through:    scale(float64(len(members.where(func(h *hit) bool { return h.gotThrough })))),
-		Held:       members.latest().share(func(h *hit) bool { return h.wasStopped }) >= 0.9,
+		Held:       crowd(latest).share(func(h *hit) bool { return h.wasStopped }) >= 0.9,
 		Example:    pathExcerpt(members[len(members)/2].uri), Approximate: v.visits.weight() > 1,
 	}
 	part := func(some, all int64) float64 { return float64(some) / float64(max(all, 1)) }
 	out.Share = Share{part(out.Requests, total.Requests), part(out.Bytes, total.Bytes), part(int64(out.ServerTime), int64(total.ServerTime))}
 
-	out.Family = members.family()
 	families, _ := members.commonest(5, widths[0])
 	for _, name := range families {
 		out.Families = append(out.Families, pathExcerpt(name))
