@@ -22,8 +22,7 @@ type vocabulary struct {
 	selector *regexp.Regexp // a parameter with the value that picks a view
 	service  *regexp.Regexp // a URL that is for programs
 	tracker  *regexp.Regexp // a mark of social sites, advertisements and newsletters, which makes every reader's URL a new one
-	word     *regexp.Regexp // a segment of a path, or a parameter's name or value
-	opaque   *regexp.Regexp // such a word, if it is a number or a random token
+	opaque   *regexp.Regexp // a segment or a value that is a number or a random token
 	unsafe   *regexp.Regexp // what could mean something in a Caddyfile or a pattern
 }
 
@@ -33,7 +32,6 @@ var words = sync.OnceValue(func() vocabulary {
 		selector: regexp.MustCompile(`^(a|act|action|cmd|do|mode|op|task|view)=[A-Za-z_]+$`),
 		service:  regexp.MustCompile(`(?i)\b(api|graphql|rest|wp-json|ajax|oembed|feeds?|rss|ics|download|unsubscribe|token)\b`),
 		tracker:  regexp.MustCompile(`[?&;](utm_\w*|\w*clk?id|ref_src|share|si|igsh(id)?|mc_[ce]id|_hsenc|mkt_tok|[gw]braid|srsltid)=`),
-		word:     regexp.MustCompile(`[^/?&;=]+`),
 		opaque:   regexp.MustCompile(`[^/?&;=]*(\d|[a-z][A-Z])[^/?&;=]*`),
 		unsafe:   regexp.MustCompile(`([^A-Za-z0-9/_.~%:=&;,+@?\[\]()-]|\*)+`),
 	}

@@ -72,8 +72,10 @@ func (v *survey) close(members crowd) (options []option) {
 
 func (v *survey) suggest(options []option, members crowd) (out Suggestion) {
 	slices.SortFunc(options, func(a, b option) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.argument, b.argument)) })
+	// One swarm's patterns must not close what another's preset leaves open.
+	hasPreset := slices.ContainsFunc(options, func(o option) bool { return o.name == "preset" })
 	var lines, closed []string
-	for _, o := range slices.Compact(slices.Clone(options)) {
+	for _, o := range slices.DeleteFunc(slices.Compact(slices.Clone(options)), func(o option) bool { return hasPreset && o.name == "disallow" }) {
 		lines = append(lines, o.name+" "+o.argument)
 		switch o.name {
 		case "disallow":

@@ -100,6 +100,14 @@ func TestOnlyLinesThatTheSiteLacksAreSuggested(t *testing.T) {
 	}
 }
 
+func TestASecondSwarmAddsNoPatternBesideAPreset(t *testing.T) {
+	s := run(t, generate(traffic{}, 1, readers,
+		swarm(2000, shaped("/wiki/Special:WhatLinksHere/@"), chromes(2), wednesday), swarm(1000, shaped("/index.php?title=@"), chromes(2), wednesday)).String())
+	if got := options(s.Config); len(s.Swarms) != 2 || got != "preset mediawiki, challenge, capacity 4" {
+		t.Errorf("got %d swarms, and %s", len(s.Swarms), got)
+	}
+}
+
 func TestForgedClicksThatGotThroughCallForStrict(t *testing.T) {
 	var log strings.Builder
 	log.WriteString(generate(traffic{}, 1, people(200, articles)).String())

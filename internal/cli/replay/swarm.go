@@ -151,25 +151,27 @@ func (s *sample) survey() *survey {
 // Such URLs are pages of their own only if people click on them inside the site, or search engines fetch them.
 func (v *survey) excusePersonalLinks(all crowd) {
 	type link struct{ before, after string } // the value
-	groups := map[link]crowd{}
-	for _, h := range append(v.searches.crowd(), all...) {
-		for _, at := range words().word.FindAllStringIndex(h.uri, 12) {
-			l := link{h.uri[:at[0]], h.uri[at[1]:]}
-			groups[l] = append(groups[l], h)
+	counts := map[link]int{}
+	for _, h := range all.where(v.isLone).thin(1000) {
+		for _, at := range words().opaque.FindAllStringIndex(h.uri, -1) {
+			counts[link{h.uri[:at[0]], h.uri[at[1]:]}]++
 		}
 	}
-	areas := all.by((*hit).area)
-	for l, group := range groups {
+	maps.DeleteFunc(counts, func(_ link, n int) bool { return n < 5 })
+	areas, searches := all.by((*hit).area), v.searches.crowd()
+	for l := range counts {
+		isLink := func(h *hit) bool {
+			rest, starts := strings.CutPrefix(h.uri, l.before)
+			value, ends := strings.CutSuffix(rest, l.after)
+			return starts && ends && value != "" && !strings.ContainsAny(value, "/?&;=")
+		}
+		group := all.where(isLink)
 		// Only a lone parameter, which a newsletter puts on each of its links, may be spread over many paths.
 		isSpread := 10*len(group) < len(areas[group[0].area()]) && (l.after != "" || strings.Count(l.before, "=") != 1)
-		if len(group) < minHits || isSpread || applicationOf(group.thin(minHits)) != "" {
-			continue
-		}
-		opaque := group.share(func(h *hit) bool { return words().opaque.MatchString(h.uri[len(l.before) : len(h.uri)-len(l.after)]) })
-		visits := group.where(func(h *hit) bool { return h.visitor != nil })
-		clicked := visits.where((*hit).isPerson).share(func(h *hit) bool { return h.isFollowed })
-		if opaque >= 0.5 && clicked < 0.25 && len(group)-len(visits) < minHits/3 {
-			for _, h := range visits {
+		isOpaque := group.thin(100).share(func(h *hit) bool { return words().opaque.MatchString(h.uri[len(l.before) : len(h.uri)-len(l.after)]) }) >= 0.5
+		isPage := group.where((*hit).isPerson).share(func(h *hit) bool { return h.isFollowed }) >= 0.25 || len(searches.where(isLink)) >= minHits/3
+		if isOpaque && !isSpread && !isPage && applicationOf(group.thin(minHits)) == "" {
+			for _, h := range group {
 				v.lone[h] = false
 			}
 		}
