@@ -9,8 +9,10 @@
 package preset
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,13 +23,17 @@ import (
 //go:embed data/*.txt
 var files embed.FS
 
+// forks maps an application to the one whose URLs, and so whose file, it shares.
+var forks = map[string]string{"forgejo": "gitea"}
+
 // Names returns the names of all presets, sorted.
 func Names() []string {
+	names := slices.Collect(maps.Keys(forks))
 	entries, _ := files.ReadDir("data") // the folder is embedded, so it is there
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = strings.TrimSuffix(entry.Name(), ".txt")
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".txt"))
 	}
+	slices.Sort(names)
 	return names
 }
 
@@ -42,7 +48,7 @@ func Rules(name string) (*matcher.Rules, error) {
 		}
 		return nil, fmt.Errorf("unknown preset %q; %s", name, known)
 	}
-	text, err := files.ReadFile("data/" + names[i] + ".txt")
+	text, err := files.ReadFile("data/" + cmp.Or(forks[names[i]], names[i]) + ".txt")
 	return matcher.Parse(text), err
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Each preset has a table in testdata, whose lines are "open URL" or "closed URL".
 // The sections that name a layout hold one URL of each shape that a crawl of
-// Debian 12's package met. The later ones add URLs that no open page links to.
+// the application met. The later ones add URLs that no open page links to.
 // The rows are model-labelled.
 func TestPresetsOnTheirApplicationsURLs(t *testing.T) {
 	for _, name := range Names() {
