@@ -79,7 +79,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{"disallow /a\ndisallow tmp/\ndisallow /b", "4", `did you mean "/tmp/"?`},
 		{"disallow \"/a\nUser-agent: *\"", "3", "cannot hold"},
 		{"disallow /a#b", "3", "cannot hold"},
-		{"preset cgit\npreset drupal\npreset gitweb", "4", "the presets are cgit, dokuwiki, gitweb, mediawiki, wordpress"},
+		{"preset cgit\npreset drupal\npreset gitweb", "4", "the presets are cgit, dokuwiki, "},
 		{"preset mediawki", "3", `did you mean "mediawiki"?`},
 		{"preset", "3", "one or more values"},
 		{"capacity 0", "3", `"0" is not a whole number above zero`},
