@@ -98,7 +98,7 @@ func TestACrawlOfCgitEndsAndReachesEveryFile(t *testing.T) {
 	if !served["/cgit/proj.git/atom/?h=main"] {
 		t.Error("the crawl did not reach the feed")
 	}
-	history := regexp.MustCompile(`\.git/(blame|commit|diff|log|patch|rawdiff|snapshot|stats|tag)/|id=`)
+	history := regexp.MustCompile(`\.git/(blame|commit|diff|log|patch|rawdiff|snapshot|stats|tag)/|id=|/atom/[^?]`)
 	for target := range served {
 		if history.MatchString(target) {
 			t.Errorf("the crawl got %s", target)

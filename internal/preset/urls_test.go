@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/caddyrobots/caddy-robots/internal/corpus"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
@@ -20,12 +21,7 @@ func TestPresetsOnTheirApplicationsURLs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			table, err := os.ReadFile("testdata/" + name + ".txt")
 			expect.NoError(t, err)
-			p := policy.Default()
-			p.Disallow, err = Patterns(name)
-			expect.NoError(t, err)
-			// cgit and many other origins have this line, and it must outrank no pattern.
-			published := publish.NewEdit(p, nil).Apply([]byte("User-agent: *\nAllow: /\n"))
-			group := matcher.Parse(published).For(matcher.Agent{})
+			group := published(t, name)
 
 			rows := make(map[string]int)
 			for line := range strings.Lines(string(table)) {
@@ -43,4 +39,27 @@ func TestPresetsOnTheirApplicationsURLs(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestReportedURLs(t *testing.T) {
+	for _, row := range corpus.Rows[struct {
+		Preset, URL string
+		Closed      bool
+	}](t, "preset-urls.jsonl") {
+		if verdict := published(t, row.Preset).Match(row.URL); verdict.Allowed == row.Closed {
+			t.Errorf("%+v: the deciding line is %q", row, verdict.Rule)
+		}
+	}
+}
+
+// published returns the * group of a site that has the preset.
+func published(t *testing.T, name string) matcher.Group {
+	t.Helper()
+	patterns, err := Patterns(name)
+	expect.NoError(t, err)
+	p := policy.Default()
+	p.Disallow = patterns
+	// cgit and many other origins have this line, and it must outrank no pattern.
+	file := publish.NewEdit(p, nil).Apply([]byte("User-agent: *\nAllow: /\n"))
+	return matcher.Parse(file).For(matcher.Agent{})
 }
