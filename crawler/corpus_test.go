@@ -121,7 +121,7 @@ func TestCorpusFigures(t *testing.T) {
 		{[]string{"person"}, refused, bounds{0, 0.02}, bounds{0, 0.01}},
 		{[]string{"person"}, recognised, bounds{0, 0.15}, bounds{0, 0.15}},
 		{[]string{"http-library", "browser-automation"}, refused, bounds{0, 13}, bounds{0, 13}},
-		{[]string{"monitoring", "feed-reader", "social-preview"}, refused, bounds{0, 8}, bounds{0, 36}},
+		{[]string{"monitoring", "feed-reader", "social-preview"}, refused, bounds{0, 12.5}, bounds{0, 36}},
 		{crawlers, recognised, bounds{98, 100}, bounds{89, 100}},
 		{crawlers, refused, bounds{82, 100}, bounds{74, 100}},
 		{[]string{"automated"}, recognised, bounds{84, 100}, bounds{75, 100}},

@@ -25,9 +25,9 @@ type fetcherTerm struct {
 
 // fetcherTerms are in order of precedence.
 var fetcherTerms = slices.Concat(
-	terms(Service, saysRobot, "webhook", "callback", "validat"),
+	terms(Service, saysRobot, "webhook", "callback", "validat", "oai-pmh", "oaipmh", "oaiharvest", "oai harvest", "oai-harvest"),
 	terms(Monitor, saysRobot, "uptime", "downtime", "monitor", "healthcheck", "health-check", "health check", "synthetic",
-		"linkcheck", "link-check", "link check", "pinger"),
+		"linkcheck", "link-check", "link check", "pinger", "changedetection"),
 	terms(Preview, saysRobot, "preview", "unfurl", "oembed", "opengraph", "thumbnail", "thumbshot", "screenshot",
 		"favicon", "activitypub"),
 	terms(Feed, saysRobot, "podcast", "podcatcher", "subscriber", "feed", "rss"),
@@ -38,8 +38,8 @@ var fetcherTerms = slices.Concat(
 
 	terms(Monitor, followsConvention, "check", "probe", "alert", "heartbeat", "watchdog", "availability", "pagespeed"),
 	terms(Preview, followsConvention, "embed", "expander", "linkinfo"),
-	terms(Service, followsConvention, "verif", "gateway"),
-	wholeTerms(Service, followsConvention, "sync"),
+	terms(Service, followsConvention, "verif", "gateway", "harvester"),
+	wholeTerms(Service, followsConvention, "sync", "oai"),
 	wholeTerms(Monitor, followsConvention, "health", "watch", "watcher"),
 	wholeTerms(Preview, followsConvention, "share"),
 	wholeTerms(Feed, followsConvention, "pod", "cast", "radio", "music", "audio"),

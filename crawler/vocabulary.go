@@ -86,8 +86,9 @@ func isBrowserName(name string) bool {
 }
 
 // robotStems declare a robot wherever they stand in a name, but for falseStems.
+// A bare "harvester" does not, since that is what libraries call their OAI-PMH clients.
 var (
-	robotStems = []string{"crawl", "spider", "scrape", "scraping", "scrapy", "indexer", "archiver", "harvester", "nutch"}
+	robotStems = []string{"crawl", "spider", "scrape", "scraping", "scrapy", "indexer", "archiver", "_iaharvest", "mailharvest", "webharvest", "nutch"}
 	falseStems = []string{"crawley", "spidermonkey", "spideroak", "spiderman", "spider-man"}
 )
 

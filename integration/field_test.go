@@ -39,6 +39,7 @@ func checkFieldRequests(t *testing.T, rows []fieldRequest) {
 func TestLabelledFieldRequests(t *testing.T) {
 	t.Parallel()
 	checkFieldRequests(t, corpus.Rows[fieldRequest](t, "field-requests.jsonl"))
+	checkFieldRequests(t, corpus.Rows[fieldRequest](t, "more-field-requests.jsonl"))
 }
 
 func TestOnlyTheRightClientIsRefused(t *testing.T) {
