@@ -2,7 +2,9 @@ package matcher
 
 import (
 	"fmt"
+	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,7 +12,10 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/suggest"
 )
 
-const maxDiagnostics = 100
+const (
+	maxDiagnostics = 100
+	ungrouped      = ` before any User-agent line is ignored; put "User-agent: *" above it`
+)
 
 // A Diagnostic describes a line that does not do what its writer meant.
 type Diagnostic struct {
@@ -24,8 +29,15 @@ var keyNames = [...]string{
 	UserAgent: "User-agent", Allow: "Allow", Disallow: "Disallow", CrawlDelay: "Crawl-delay", Sitemap: "Sitemap",
 }
 
-// extensions are keys that some crawler reads, and that we do not enforce.
-var extensions = []string{"host", "clean-param", "request-rate", "visit-time", "content-signal", "content-usage", "license"}
+// signalKeys say how a group's crawlers may use what they fetch.
+var signalKeys = []string{"Content-Signal", "Content-Usage"}
+
+var (
+	wellFormedKey = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+
+	// htmlEntity matches before a comment, or across its start, since the # of "&#38;" starts one.
+	htmlEntity = regexp.MustCompile(`^[^#]*?(&(?:amp|apos|ast|dollar|equals|gt|lt|nbsp|quest|quot|sol|#\d+|#[xX][[:xdigit:]]+);)`)
+)
 
 // Diagnostics reads the file again and returns its bad lines, in order.
 // After 100 of them, one more says that the list is cut.
@@ -42,7 +54,7 @@ func (r *Rules) Diagnostics() []Diagnostic {
 		last = l.Number
 		grouped = grouped || l.Key == UserAgent
 		message, advice := diagnose(l, grouped)
-		if message == "" {
+		if message == "" || advice && slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Message == message }) {
 			continue
 		}
 		if len(found) == maxDiagnostics {
@@ -72,11 +84,11 @@ func diagnose(l Line, grouped bool) (message string, advice bool) {
 		}
 	}
 	if l.Key == Unknown {
-		return diagnoseUnknown(l)
+		return diagnoseUnknown(l, grouped)
 	}
 	name := keyNames[l.Key]
 	if !grouped && l.Key != Sitemap {
-		return name + ` before any User-agent line is ignored; put "User-agent: *" above it`, false
+		return name + ungrouped, false
 	}
 	if message := diagnoseValue(l); message != "" {
 		return message, false
@@ -90,16 +102,23 @@ func diagnose(l Line, grouped bool) (message string, advice bool) {
 	return "", false
 }
 
-func diagnoseUnknown(l Line) (message string, advice bool) {
+func diagnoseUnknown(l Line, grouped bool) (message string, advice bool) {
 	field := strings.ToLower(l.field)
-	switch {
-	case slices.Contains(extensions, field):
-		return l.field + " is an extension that only some crawlers read; it is not enforced", true
-	case field == "noindex" || field == "nofollow":
-		return l.field + " does nothing in robots.txt; use a meta robots tag", false
+	near, isNear := suggest.Slip(field, signalKeys)
+	if !isNear {
+		near, isNear = suggest.Nearest(field, keyNames[UserAgent:])
 	}
-	if near, ok := suggest.Nearest(field, keyNames[UserAgent:]); ok {
+	switch isSignal := l.hasColon && isNear && strings.EqualFold(field, near); {
+	case isSignal && grouped:
+		return "", false
+	case isSignal:
+		return near + ungrouped, false
+	case field == "noindex" || field == "nofollow" || field == "noarchive":
+		return l.field + " does nothing in robots.txt; use a meta robots tag", false
+	case isNear && !strings.EqualFold(field, near) && !strings.HasSuffix(field, "-"+strings.ToLower(near)): // "AI-Sitemap" is no slip
 		return fmt.Sprintf(`the unknown key "%s" is ignored; did you mean "%s"?`, printable(l.field), near), false
+	case l.hasColon && wellFormedKey.MatchString(field) && !strings.HasPrefix(l.Value, "//"): // a bare URL has a colon too
+		return printable(l.field) + " is not a standard key, so most crawlers skip it, and it is not enforced", true
 	}
 	return fmt.Sprintf(`"%s" is ignored; write it as "Key: value" with a known key, or start it with #`, printable(trim(l.Text))), false
 }
@@ -109,6 +128,9 @@ func diagnoseValue(l Line) string {
 	case UserAgent:
 		return diagnoseName(l.Value)
 	case Allow, Disallow:
+		if m := htmlEntity.FindStringSubmatch(l.Text); m != nil {
+			return fmt.Sprintf(`robots.txt is not HTML, so "%s" does not stand for %+.8q; write the character itself`, printable(m[1]), html.UnescapeString(m[1]))
+		}
 		return diagnosePattern(l.Value)
 	case CrawlDelay:
 		if _, ok := parseDelay(l.Value); !ok {

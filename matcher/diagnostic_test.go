@@ -45,6 +45,13 @@ func TestDiagnostics(t *testing.T) {
 		{"a relative sitemap", "Sitemap: /s.xml", 1, "full URL"},
 		{"Noindex", all + "Noindex: /a", 2, "meta robots tag"},
 		{"an extension", "Host: example.com", 1, "not enforced"},
+		{"a coined key, once", all + "LLM-Policy: /a\nLLM-Policy: /b", 2, "not enforced"},
+		{"one that ends in a real key", "AI-Sitemap: https://a.test/s", 1, "not enforced"},
+		{"a bare URL", "https://a.test/s.xml", 1, "with a known key"},
+		{"a signal in no group", "content-usage: train-ai=n\n" + all, 1, "Content-Usage before any User-agent line"},
+		{"a misspelt signal", all + "Content-Signals: ai-train=no", 2, `did you mean "Content-Signal"?`},
+		{"an entity", all + "Allow: /a?b&amp;c", 2, `"&amp;" does not stand for "&"`},
+		{"an entity that starts a comment", all + "Disallow: /a?b&#038;c", 2, `"&#038;" does not stand for "&"`},
 		{"HTML", "<!DOCTYPE html>\n<title>Not found</title>", 1, "HTML page"},
 		{"UTF-16 without a mark", "U\x00s\x00e\x00r\x00", 1, "UTF-16"},
 		{"too large", all + strings.Repeat("#", MaxSize), 2, "over 500 KiB"},
@@ -72,6 +79,7 @@ func TestRealPathsAndCommentsAreNoMistakes(t *testing.T) {
 		"Disallow: /wiki/Mercury_(planet)", "Disallow: /wiki/Mercury_(planet)?action=edit", "Disallow: /*/(S(*))", "Disallow: /wiki/C++",
 		"Disallow: /.*", "Disallow: /*/.*/", "Disallow: /index.*", "Disallow: /*.*", "Disallow: /*?f[0]=", "Disallow: /*?f[price-range]",
 		"Disallow: /*?ids=1|2", "Disallow: /*?f[Id]=", "Disallow: /St.+Louis", "Disallow: /{{url}}", "Disallow: /wiki/Sitemap:Index", "Disallow: /wiki/Help:Allow:List",
+		"Disallow: /*?a&copy=1;b", "Disallow: /*&amp=1", "Disallow: /a # Q&amp;A", "Content-Signal: ai-train=no",
 		"# Disallow: /old", "#Disallow: /old", "# DisAllow: /old", "Disallow: /a # was Disallow: /b", "# e.g. User-agent: *",
 	} {
 		if got := Parse([]byte(all + line)).Diagnostics(); got != nil {

@@ -12,7 +12,7 @@ import (
 // checkDialects notes each way in which a dialect reads the file differently:
 // once, and only where a verdict changes.
 func (f file) checkDialects(p *policy.Policy) []matcher.Diagnostic {
-	found := f.checkClassic()
+	found := f.checkClassic(p)
 	if e, ok := p.Catalog.Lookup("Slurp"); ok {
 		found = append(found, f.checkSlurp(e.Client().Agent())...)
 	}
@@ -28,34 +28,23 @@ func (f file) checkDialects(p *policy.Policy) []matcher.Diagnostic {
 	return found
 }
 
-func (f file) checkClassic() []matcher.Diagnostic {
-	var found []matcher.Diagnostic
-	first := func(test func(*record, matcher.Line) bool) (*record, matcher.Line) {
-		for r, rule := range f.probes(test) {
-			classic, standard := f.groups(r.agent(matcher.Classic))
-			if path := policy.SampleURI(rule.Value); standard.Match(path).Rule.Line == rule.Number && differ(classic, standard, path) {
-				return r, rule
+// checkClassic finds the first rule that a crawler of 1994 misreads in a group that names it.
+func (f file) checkClassic(p *policy.Policy) []matcher.Diagnostic {
+	for e := range p.Catalog.Entries() {
+		if e.Dialect != matcher.Classic {
+			continue
+		}
+		own, standard := f.groups(e.Client().Agent())
+		meant := standard.Lines()
+		for _, rule := range f.probes(func(r *record, _ matcher.Line) bool { return standard.Name() != anybody.Name && has(meant, r) }) {
+			if path := policy.SampleURI(rule.Value); standard.Match(path).Rule.Line == rule.Number && differ(own, standard, path) {
+				return []matcher.Diagnostic{advice(rule.Number, fmt.Sprintf(
+					"%s reads the file as crawlers did in 1994, and misses %s; give it only Disallow lines, with no wildcard and no blank line",
+					e.Name, quote(rule)))}
 			}
 		}
-		return nil, matcher.Line{}
 	}
-	cutOff := func(r *record, rule matcher.Line) bool { return r.broken != 0 && r.broken < rule.Number }
-	if r, rule := first(cutOff); r != nil {
-		found = append(found, advice(r.broken, fmt.Sprintf(
-			"a 1994 crawler ends the record at this blank line, and misses line %d; remove blank lines inside records", rule.Number)))
-	}
-	if r, rule := first(func(r *record, l matcher.Line) bool { return !cutOff(r, l) && l.Key == matcher.Allow }); r != nil {
-		found = append(found, advice(rule.Number, fmt.Sprintf(
-			"a 1994 crawler knows no Allow, so it stays out despite %s; if such crawlers matter, use narrower Disallow lines", quote(rule))))
-	}
-	wild := func(r *record, l matcher.Line) bool {
-		return !cutOff(r, l) && l.Key == matcher.Disallow && strings.ContainsAny(l.Value, "*$")
-	}
-	if r, rule := first(wild); r != nil {
-		found = append(found, advice(rule.Number, fmt.Sprintf(
-			"a 1994 crawler knows no wildcards, so %s does not stop it; if such crawlers matter, use plain prefixes", quote(rule))))
-	}
-	return found
+	return nil
 }
 
 func (f file) checkSlurp(slurp matcher.Agent) []matcher.Diagnostic {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
@@ -27,4 +28,18 @@ func TestARunOfNamesThatEndsEarlyForSomeCrawlers(t *testing.T) {
 			t.Errorf("%q: got %q, want a note on %q", file, got, want)
 		}
 	}
+}
+
+func TestACrawlerOf1994GetsOneNoteIfAGroupNamesIt(t *testing.T) {
+	const oldBot = "User-agent: OldBot\n"
+	p := policy.Default()
+	var err error
+	if p.Catalog, err = p.Catalog.With(crawler.Entry{Name: "OldBot", Category: crawler.Other, Dialect: matcher.Classic}); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, p, oldBot+"Disallow: /a/\nAllow: /a/b\nDisallow: /*.pdf\n", "3 advice 1994")
+	expect(t, p, oldBot+"Disallow: /*.pdf\n", "2 advice 1994")
+	expect(t, p, oldBot+"Disallow: /a\n\nDisallow: /b\n", "4 advice 1994")
+	expect(t, p, oldBot+"Allow: /\nDisallow: /a/\nDisallow: /a/*.pdf\n")
+	expect(t, p, star+"Disallow: /*.pdf\n")
 }

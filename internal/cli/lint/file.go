@@ -3,6 +3,7 @@ package lint
 import (
 	"iter"
 	"sort"
+	"strings"
 
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -42,6 +43,22 @@ func (f file) probes(test func(*record, matcher.Line) bool) iter.Seq2[*record, m
 				if left--; left < 0 || !yield(r, rule) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// names returns the first User-agent line of each name, with its record.
+func (f file) names() iter.Seq2[*record, matcher.Line] {
+	return func(yield func(*record, matcher.Line) bool) {
+		seen := map[string]bool{"": true}
+		for _, r := range f.records {
+			for _, l := range r.names {
+				name := strings.ToLower(nameOn(l))
+				if !seen[name] && !yield(r, l) {
+					return
+				}
+				seen[name] = true
 			}
 		}
 	}

@@ -30,7 +30,7 @@ func (f file) checkJoinedStar() []matcher.Diagnostic {
 				`add an empty "Disallow:" below line %d`, next, quote(rule), effect, last)
 		}
 		// Sites share lesser rules on purpose, unless a line such as Sitemap shows that the * record was complete.
-		complete := slices.ContainsFunc(r.others, func(line int) bool { return last < line && line < next })
+		complete := slices.ContainsFunc(r.others, func(l matcher.Line) bool { return last < l.Number && l.Number < next })
 		switch home := star.Match("/"); {
 		case home.Rule.Line == rule.Number:
 			return []matcher.Diagnostic{problem(rule.Number, message("shuts out every crawler that has no group, search engines too"))}
@@ -44,21 +44,16 @@ func (f file) checkJoinedStar() []matcher.Diagnostic {
 // checkContradictions finds a group that both allows and disallows the same paths.
 func (f file) checkContradictions() []matcher.Diagnostic {
 	var found []matcher.Diagnostic
-	seen, left := map[string]bool{}, maxCompared
-	for _, r := range f.records {
-		for _, l := range r.names {
-			name := nameOn(l)
-			if name == "" || seen[strings.ToLower(name)] || left < 0 {
-				continue
-			}
-			seen[strings.ToLower(name)] = true
-			group := f.rules.For(matcher.Agent{Name: name, WholeName: true})
-			rules := f.rulesOf(group)
-			left -= len(rules)
-			// Names that share their records would repeat the finding.
-			if d, ok := f.contradiction(name, group, rules); ok && !hasLine(found, d.Line) {
-				found = append(found, d)
-			}
+	left := maxCompared
+	for _, l := range f.names() {
+		group := f.rules.For(matcher.Agent{Name: nameOn(l), WholeName: true})
+		rules := f.rulesOf(group)
+		// Names that share their records would repeat the finding.
+		if d, ok := f.contradiction(nameOn(l), group, rules); ok && !hasLine(found, d.Line) {
+			found = append(found, d)
+		}
+		if left -= len(rules); left < 0 {
+			break
 		}
 	}
 	return found
@@ -124,29 +119,20 @@ func (f file) checkFreed(p *policy.Policy, known knownNames) []matcher.Diagnosti
 		}
 	}
 	var found []matcher.Diagnostic
-	seen, left := map[string]bool{}, maxCompared
-	for _, r := range f.records {
-		for _, l := range r.names {
-			name := nameOn(l)
-			repeated := seen[strings.ToLower(name)]
-			seen[strings.ToLower(name)] = true
-			if repeated || left < 0 || r.opensAll() || !wouldObeyStar(p, known, l) {
-				continue
-			}
-			left -= len(closed)
-			group := f.rules.For(matcher.Agent{Name: name})
-			if i := slices.IndexFunc(closed, func(rule matcher.Line) bool { return leavesOpen(group, rule) }); i >= 0 {
-				found = append(found, advice(l.Number, fmt.Sprintf(
-					"%+.64q has a group of its own, so it reads none of the * rules, and may fetch what %s at line %d closes; "+
-						"unless that is meant, repeat the * rules in its group", name, quote(closed[i]), closed[i].Number)))
-				break
-			}
+	left := maxCompared
+	for r, l := range f.names() {
+		if left < 0 || r.opensAll() || !wouldObeyStar(p, known, l) {
+			continue
+		}
+		left -= len(closed)
+		group := f.rules.For(matcher.Agent{Name: nameOn(l)})
+		if i := slices.IndexFunc(closed, func(rule matcher.Line) bool { return leavesOpen(group, rule) }); i >= 0 {
+			found = append(found, advice(l.Number, fmt.Sprintf(
+				"%+.64q has a group of its own, so it reads none of the * rules, and may fetch what %s at line %d closes; "+
+					"unless that is meant, repeat the * rules in its group", nameOn(l), quote(closed[i]), closed[i].Number)))
 		}
 	}
-	if len(found) > 0 {
-		found[0].Message += andMore(len(found) - 1)
-	}
-	return found[:min(1, len(found))]
+	return firstOf(found)
 }
 
 // wouldObeyStar reports whether a line names a crawler that the * group would otherwise bind.

@@ -34,6 +34,8 @@ func Check(p *policy.Policy, data []byte, rules *matcher.Rules) []matcher.Diagno
 		joined,
 		f.checkContradictions(),
 		f.checkFreed(p, known),
+		f.checkSignals(known),
+		f.checkAssets(),
 		exceptLinesOf(bad, f.checkDialects(p)),
 		exceptLinesOf(joined, checkShutOut(p, f.rules)),
 		p.HiddenNoIndex(rules),
@@ -69,6 +71,15 @@ func exceptLinesOf(reported, found []matcher.Diagnostic) []matcher.Diagnostic {
 
 func hasLine(found []matcher.Diagnostic, line int) bool {
 	return slices.ContainsFunc(found, func(d matcher.Diagnostic) bool { return d.Line == line })
+}
+
+// firstOf lets the first finding stand for them all.
+func firstOf(found []matcher.Diagnostic) []matcher.Diagnostic {
+	if len(found) == 0 {
+		return nil
+	}
+	found[0].Message += andMore(len(found) - 1)
+	return found[:1]
 }
 
 // andMore ends a finding that stands for n more.

@@ -59,19 +59,12 @@ func TestCheck(t *testing.T) {
 		{"a name that only starts like a browser's is fine", "User-agent: Chrome-Lighthouse" + rule, nil},
 		{"a line is reported once", "Useragent: Mozilla" + rule, []string{"1 problem Useragent"}},
 
-		{"Allow and wildcards get one note each", star + "Disallow: /a/\nAllow: /a/b\nAllow: /a/c\nDisallow: /*.pdf$\nDisallow: /*?\n", []string{
-			"3 advice no Allow", "5 advice no wildcards",
-		}},
-		{"an Allow that changes nothing gets none", star + "Allow: /\nDisallow: /a\n", nil},
-		{"nor does a wildcard that a prefix covers", star + "Disallow: /a/\nDisallow: /a/*.pdf\n", nil},
-		{"a blank line cuts a 1994 record", star + "Disallow: /a\n\nDisallow: /b\n", []string{"3 advice misses line 4"}},
+		{"Allow, wildcards and blank lines are sound", star + "Disallow: /a/\nAllow: /a/b\n\nDisallow: /*.pdf$\n", nil},
 		{"Slurp skips a second * record", star + "Disallow: /a\n\n" + star + "Disallow: /b\n", []string{"4 advice first record, at line 1"}},
 		{"a second record that adds nothing is no matter", star + "Disallow: /a\n\n" + star + "Disallow: /a/b\n", nil},
 		{"Slurp takes a sibling's record", "User-agent: Yahoo! Slurp China" + rule, []string{"1 advice as its own"}},
 		{"its full name is meant for it", "User-agent: Yahoo! Slurp" + rule, nil},
-		{"Google opens the folder of an index page", star + "Disallow: /a/\nAllow: /a/index.html\n", []string{
-			"3 advice 1994", `3 advice add "Allow: /a/$"`,
-		}},
+		{"Google opens the folder of an index page", star + "Disallow: /a/\nAllow: /a/index.html\n", []string{`3 advice add "Allow: /a/$"`}},
 		{"Google joins a delay-only record to the next", star + "Crawl-delay: 5\n\nUser-agent: BadBot\nDisallow: /\n", []string{
 			`2 problem Googlebot also obeys "Disallow: /" at line 5`,
 		}},
@@ -118,7 +111,7 @@ func TestRealFilesDoNotDrownInAdvice(t *testing.T) {
 			noisy++
 		}
 	}
-	if noisy > len(rows)/50 {
+	if noisy > len(rows)/200 {
 		t.Errorf("%d of %d files get more than three pieces of advice", noisy, len(rows))
 	}
 }

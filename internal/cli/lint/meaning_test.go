@@ -15,6 +15,8 @@ const (
 	gptBot = "User-agent: GPTBot\n"
 	ban    = "Disallow: /\n"
 	closed = star + "Disallow: /admin\nDisallow: /cart\n"
+
+	noTraining = star + "Content-Signal: search=yes,ai-train=no\nAllow: /\n"
 )
 
 func TestMistakesOfMeaning(t *testing.T) {
@@ -41,19 +43,32 @@ func TestMistakesOfMeaning(t *testing.T) {
 		{"a usage token needs no * rules", closed + "User-agent: Google-Extended\nAllow: /\n", nil},
 		{"nor does a fetcher", closed + "User-agent: Twitterbot\nAllow: /\n", nil},
 
-		{"a later Allow cancels a ban", gptBot + ban + "User-agent: gptbot\nAllow: /\n", []string{`2 problem "Allow: /" at line 4`, "4 advice 1994"}},
+		{"a later Allow cancels a ban", gptBot + ban + "User-agent: gptbot\nAllow: /\n", []string{`2 problem "Allow: /" at line 4`}},
 		{"a final * makes a ban the longer rule", gptBot + "Allow: /a\n" + gptBot + "Disallow: /a*\n", []string{
-			`2 problem "Disallow: /a*" at line 4`, "4 advice 1994",
+			`2 problem "Disallow: /a*" at line 4`,
 		}},
 		{"a ban cancels an empty Disallow", gptBot + "Disallow:\n" + gptBot + ban, []string{"2 problem at line 4"}},
 		{"names that share the records get one finding", gptBot + "User-agent: CCBot\nDisallow: /%7Ea\nAllow: /~a\n", []string{
-			"3 problem does nothing", "4 advice 1994",
+			"3 problem does nothing",
 		}},
 		{"other groups contradict nothing", gptBot + ban + "User-agent: CCBot\nAllow: /\n", nil},
 
 		{"a bracket", star + "Disallow: /s?f[\nDisallow: /s?g[]\n", []string{`2 advice add "Disallow: /s?f%5B" (and 1 more like it)`}},
 		{"both spellings are there", star + "Disallow: /s?f[\nDisallow: /s?f%5b\n", nil},
 		{"a shorter rule covers the other spelling", star + "Disallow: /s?f[\nDisallow: /s?\n", nil},
+
+		{"a signal under * is hidden by a group", noTraining + gptBot + "Disallow: /a\n", []string{"4 advice GPTBot has a group of its own, so it never reads the signal at line 2"}},
+		{"so is the IETF's", star + "content-usage: /blog/ search=y, train-ai=n\nAllow: /\n" + gptBot + "User-agent: CCBot\nAllow: /\n", []string{"4 advice (and 1 more like it)"}},
+		{"a banned crawler needs no signal", noTraining + gptBot + ban, nil},
+		{"nor does one with its own", noTraining + gptBot + "Allow: /\n" + gptBot + "Content-Signal: ai-train=yes\n", nil},
+		{"nor one that it does not refuse", noTraining + "User-agent: Googlebot\nUser-agent: OAI-SearchBot\nAllow: /\n", nil},
+
+		{"a framework's scripts", star + "Disallow: /app/_next/*\n", []string{"2 advice Googlebot needs to draw"}},
+		{"MediaWiki's scripts", star + "Disallow: /w/\n", []string{"2 advice styles or scripts"}},
+		{"files by their ending", "User-agent: bingbot\nDisallow: /*.css$\nDisallow: *.js\n", []string{"2 advice bingbot needs to draw your pages; remove it, or allow those files (and 1 more"}},
+		{"an Allow opens them again", star + "Disallow: /w/\nAllow: /w/load.php?\nDisallow: /_next/\nAllow: /_next/static/\n", nil},
+		{"other places hold none", star + "Disallow: /_next/data/\nDisallow: /admin/js/\nDisallow: /*.json$\nDisallow: /*?\n", nil},
+		{"other crawlers draw no pages", gptBot + "Disallow: /_next/\n", nil},
 
 		{"a hyphen too many", "User-agent: GPT-Bot\n" + ban, []string{`1 advice write "User-agent: GPTBot"`}},
 		{"a space for a hyphen", "User-agent: Google Extended\n" + ban, []string{`1 advice "User-agent: Google-Extended"`}},
@@ -80,18 +95,20 @@ func TestAFileOfManyNamesAndRulesIsCheckedInPart(t *testing.T) {
 		fmt.Fprintf(&rules, "Disallow: /%d/\n", i)
 	}
 	file := gptBot + ban + gptBot + "Allow: /\n" + star + names.String() + rules.String()
-	expect(t, policy.Default(), file, "1 advice group of its own", "2 problem does nothing", "4 advice 1994")
+	expect(t, policy.Default(), file, "1 advice group of its own", "2 problem does nothing")
 }
 
 func TestLabelledMistakesAreFound(t *testing.T) {
-	for _, row := range corpus.Rows[struct {
+	type row struct {
 		Why, Robots, Weight string
 		Line                []int
-	}](t, "lint-cases.jsonl") {
+	}
+	for _, row := range slices.Concat(corpus.Rows[row](t, "lint-cases.jsonl"), corpus.Rows[row](t, "more-lint-cases.jsonl")) {
 		found := check(policy.Default(), []byte(row.Robots))
-		if !slices.ContainsFunc(found, func(d matcher.Diagnostic) bool {
-			return d.Advice == (row.Weight == "advice") && slices.Contains(row.Line, d.Line) && !strings.Contains(d.Message, "1994")
-		}) {
+		isThere := slices.ContainsFunc(found, func(d matcher.Diagnostic) bool {
+			return d.Advice == (row.Weight == "advice") && slices.Contains(row.Line, d.Line)
+		})
+		if isThere == (row.Weight == "no problem") {
 			t.Errorf("%s: got %+v", row.Why, found)
 		}
 	}

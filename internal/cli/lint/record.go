@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -12,8 +11,7 @@ type record struct {
 	names  []matcher.Line
 	rules  []matcher.Line // Allow and Disallow, empty ones too
 	delay  int            // the line of its last Crawl-delay, or 0
-	broken int            // its first blank line, or 0
-	others []int          // its lines that are none of these and no comment, such as Sitemap
+	others []matcher.Line // its lines that are none of these, and no comment or blank, such as Sitemap
 }
 
 func readRecords(rules *matcher.Rules) []*record {
@@ -26,10 +24,8 @@ func readRecords(rules *matcher.Rules) []*record {
 				r.rules = append(r.rules, l)
 			case l.Key == matcher.CrawlDelay:
 				r.delay = l.Number
-			case l.Key == matcher.Blank:
-				r.broken = cmp.Or(r.broken, l.Number)
-			case l.Key != matcher.Comment:
-				r.others = append(r.others, l.Number)
+			case l.Key != matcher.Comment && l.Key != matcher.Blank:
+				r.others = append(r.others, l)
 			}
 		}
 		records = append(records, r)
@@ -56,11 +52,6 @@ func (r *record) gapAfterStar() (last, next int, ok bool) {
 		}
 	}
 	return 0, 0, false
-}
-
-// agent returns an agent that the record's first name binds.
-func (r *record) agent(dialect matcher.Dialect) matcher.Agent {
-	return matcher.Agent{Name: nameOn(r.names[0]), Dialect: dialect}
 }
 
 // nameOn returns the name on a User-agent line, without any version after a slash.

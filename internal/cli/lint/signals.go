@@ -1,0 +1,59 @@
+package lint
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/matcher"
+)
+
+const signalKey = `(?i)^\s*content-(signal|usage)\s*:`
+
+var (
+	anySignal = regexp.MustCompile(signalKey)
+
+	// refusals match the signals that say no to what a category of client does.
+	refusals = map[crawler.Category]*regexp.Regexp{
+		crawler.AITraining: refusal("ai-train|train-ai|train-genai|ai|tdm|bots"),
+		crawler.AISearch:   refusal("ai-input|ai-use|ai-output|search|ai|tdm|bots"),
+		crawler.Assistant:  refusal("ai-input|ai-use|ai-output|ai"),
+		crawler.Search:     refusal("search|bots"),
+	}
+)
+
+func refusal(uses string) *regexp.Regexp {
+	return regexp.MustCompile(signalKey + `([^#]*[\s,])?(` + uses + `)\s*=\s*no?\b`)
+}
+
+// checkSignals notes the first crawler whose own group hides a signal that the * group has for it.
+func (f file) checkSignals(known knownNames) []matcher.Diagnostic {
+	refusedAt := map[crawler.Category]int{}
+	for category, signal := range refusals {
+		refusedAt[category] = f.lineOf(signal, f.rules.For(anybody))
+	}
+	var found []matcher.Diagnostic
+	for _, l := range f.names() {
+		e := known.entry(l)
+		if e == nil || e.Usage != "" || refusedAt[e.Category] == 0 {
+			continue
+		}
+		if group := f.rules.For(matcher.Agent{Name: nameOn(l)}); group.Match("/").Allowed && f.lineOf(anySignal, group) == 0 {
+			found = append(found, advice(l.Number, fmt.Sprintf(
+				"%s has a group of its own, so it never reads the signal at line %d; repeat that line in its group", e.Name, refusedAt[e.Category])))
+		}
+	}
+	return firstOf(found)
+}
+
+// lineOf returns the number of the group's first line that has the signal, or 0.
+func (f file) lineOf(signal *regexp.Regexp, group matcher.Group) int {
+	for _, first := range group.Lines() {
+		for _, l := range f.recordAt(first).others {
+			if signal.MatchString(l.Text) {
+				return l.Number
+			}
+		}
+	}
+	return 0
+}
