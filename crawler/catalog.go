@@ -11,8 +11,8 @@ import (
 	"sync"
 )
 
-//go:generate go run ./internal/importnames -version 1.60.0 -o imported.txt
-//go:generate go run ./internal/importai -from $ROBOTS_CORPUS/ai-robots -o ai.txt
+//go:generate go run ./internal/generate importnames 1.60.0 imported.txt
+//go:generate go run ./internal/generate importai $ROBOTS_CORPUS/ai-robots ai.txt
 
 var (
 	//go:embed catalog.txt

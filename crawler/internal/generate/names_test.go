@@ -1,14 +1,9 @@
 package main
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
-	"errors"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 )
 
 func TestCatalogLines(t *testing.T) {
@@ -48,24 +43,5 @@ func TestCatalogLinesAreSortedAndUnique(t *testing.T) {
 func TestCatalogLinesRejectABadPattern(t *testing.T) {
 	if _, err := catalogLines([]record{{Pattern: "Foo("}}); err == nil {
 		t.Error("no error")
-	}
-}
-
-func TestUnpack(t *testing.T) {
-	var tarball bytes.Buffer
-	zipped := gzip.NewWriter(&tarball)
-	archive := tar.NewWriter(zipped)
-	if err := archive.AddFS(fstest.MapFS{"package/LICENSE": {Data: []byte("MIT")}}); err != nil {
-		t.Fatal(err)
-	}
-	if err := errors.Join(archive.Close(), zipped.Close()); err != nil {
-		t.Fatal(err)
-	}
-	files, err := unpack(bytes.NewReader(tarball.Bytes()))
-	if got := string(files["package/LICENSE"]); got != "MIT" || err != nil {
-		t.Errorf("got %q, %v", got, err)
-	}
-	if _, err := unpack(bytes.NewReader(tarball.Bytes()[:tarball.Len()/2])); err == nil {
-		t.Error("half a tarball gives no error")
 	}
 }

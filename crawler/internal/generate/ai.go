@@ -36,11 +36,8 @@ var (
 	plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*( [\w.-]+)*$`)
 )
 
-// shapeOnly judges by the rules alone, whatever was imported before.
-var shapeOnly crawler.Catalog
-
-// catalogLines returns a line of the catalogue for each name, sorted.
-func catalogLines(clients map[string]client) ([]string, error) {
+// aiLines returns a line of the catalogue for each name, sorted.
+func aiLines(clients map[string]client) ([]string, error) {
 	names := make(map[string]string) // in lower case and without a version, to the list's key
 	for _, key := range slices.Sorted(maps.Keys(clients)) {
 		if name := strings.ToLower(version.ReplaceAllString(key, "")); names[name] == "" && !slices.Contains(notNames, name) {
@@ -64,7 +61,7 @@ func catalogLines(clients map[string]client) ([]string, error) {
 		if joined := strings.ReplaceAll(name, " ", ""); names[strings.ToLower(joined)] == "" {
 			line += ", " + joined
 		}
-		line += " | " + categoryOf(name, clients[names[lower]]).String()
+		line += " | " + aiCategory(name, clients[names[lower]]).String()
 		if !slices.Contains(everydayNames, lower) {
 			line += " | distinct"
 		}
@@ -73,10 +70,10 @@ func catalogLines(clients map[string]client) ([]string, error) {
 	return lines, nil
 }
 
-// categoryOf settles an unclear purpose in the way that refuses less. A name
+// aiCategory settles an unclear purpose in the way that refuses less. A name
 // that says robot is a crawler's anyway, but is not assumed to train. Any other
 // is an assistant's, which the * group does not bind.
-func categoryOf(name string, c client) crawler.Category {
+func aiCategory(name string, c client) crawler.Category {
 	for _, p := range purposes {
 		if p.pattern.MatchString(c.Function) {
 			return p.category

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,8 +27,8 @@ func TestConvert(t *testing.T) {
 		{"so does an empty list", `{}`, "it lists no clients"},
 	} {
 		t.Run(tc.behaviour, func(t *testing.T) {
-			got, err := convert(fstest.MapFS{"robots.json": {Data: []byte(tc.list)}, "LICENSE": {Data: []byte("Terms\n")}})
-			if err != nil && !strings.HasSuffix(err.Error(), tc.want) || err == nil && got != heading+"# Terms\n\n"+tc.want+"\n" {
+			got, err := convert(fstest.MapFS{"robots.json": {Data: []byte(tc.list)}, "LICENSE": {Data: []byte("Terms\n")}}, "robots.json", aiCredit, aiLines)
+			if err != nil && !strings.HasSuffix(err.Error(), tc.want) || err == nil && got != fmt.Sprintf(heading, aiCredit)+"# Terms\n\n"+tc.want+"\n" {
 				t.Errorf("got %q, %v; want %q", got, err, tc.want)
 			}
 		})
@@ -39,7 +40,7 @@ func TestCorpusGivesTheCommittedFile(t *testing.T) {
 	if dir == "" {
 		t.Skip("set ROBOTS_CORPUS to a folder that holds ai-robots/")
 	}
-	got, err := convert(os.DirFS(filepath.Join(dir, "ai-robots")))
+	got, err := importAI(filepath.Join(dir, "ai-robots"))
 	if err != nil {
 		t.Fatal(err)
 	}
