@@ -31,12 +31,13 @@ type option struct{ name, argument string }
 var applications = sync.OnceValue(func() map[string]*regexp.Regexp {
 	const views = `/(commit|diff|rawdiff|patch|tree|plain|blame|log)(/[^?]*)?\?(.*&)?`
 	return map[string]*regexp.Regexp{
-		"mediawiki": regexp.MustCompile(`(/|title=)Special(:|%3A)[A-Z]|index\.php\?(.*&)?(oldid=\d|title=.*&action=(history|info)(&|$))`),
+		"mediawiki": regexp.MustCompile(`(/|title=)Special(:|%3A)[A-Z]|index\.php\?(.*&)?(oldid=\d|hide(bots|minor|liu)=|mobileaction=|days=\d+&(.*&)?(limit|target)=|(limit|target)=.*&days=\d|title=.*&action=(history|info)(&|$))`),
 		"dokuwiki":  regexp.MustCompile(`/doku\.php[/?]|[?&]do=(backlink|export_(raw|xhtml))(&|$)|[?&]do=diff&rev2(\[|%5B)`),
 		"cgit":      regexp.MustCompile(views + `id=[0-9a-f]{40}(&|$)|(\.git|/cgit[^?]*)` + views + `id=[0-9a-f]{7}`),
 		"gitweb":    regexp.MustCompile(`\?p=[^;&]+(;|\.git&)a=(blame|blob|commit|history|log|patch|shortlog|snapshot|tree)|/gitweb\.cgi[/?]`),
-		"gitea":     regexp.MustCompile(`^/[^/]+/[^/]+/(src|raw|blame|commits)/(commit/[0-9a-f]{40}|branch/|tag/)`),
-		"wordpress": regexp.MustCompile(`[?&]replytocom=\d|/wp-login\.php`),
+		"gitea":     regexp.MustCompile(`^(/[^/?]+){2,4}/((src|raw|blame|commits)/(commit/[0-9a-f]{40}|branch/|tag/)|(issues|pulls)\?(.*&)?type=all&(.*&)?state=)`),
+		"wordpress": regexp.MustCompile(`[?&](replytocom=\d|add-to-cart=\d|query-\d+-page=|tribe-bar-date=|eventDisplay=)|/wp-login\.php|/(action|exact_date)~`),
+		"facets":    regexp.MustCompile(`[?&]((f|f_inclusive|range)(\[|%5[Bb])|filter(\[]|%5[Bb]%5[Dd])=|f\.\w+=[^&]*equals|filtertype|query_type_)|opac-search\.pl\?.*limit=[a-z]|/(shop|product-category)/.*[?&]filter_`),
 	}
 })
 

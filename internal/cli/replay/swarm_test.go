@@ -203,6 +203,22 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 			crowds: []crowd{people(1200, shaped("/@/")), swarm(3000, shaped("/@/?replytocom=#"), few, wednesday)},
 		},
 		{
+			name: "MediaWiki's lists with no title", family: "/w/index.php?days=*&limit=*&target=*", preset: "mediawiki",
+			crowds: []crowd{wiki, swarm(3000, shaped("/w/index.php?days=#&limit=#&target=@"), few, wednesday)},
+		},
+		{
+			name: "Gitea's filters under a prefix", family: "/git/ann/tool/issues?labels=*&state=*&type=*", preset: "gitea",
+			crowds: []crowd{readers, swarm(3000, shaped("/git/ann/tool/issues?type=all&state=open&labels=#"), few, wednesday)},
+		},
+		{
+			name: "WordPress's calendar", family: "/events/?tribe-bar-date=*", preset: "wordpress",
+			crowds: []crowd{readers, swarm(3000, shaped("/events/?tribe-bar-date=#"), few, wednesday)},
+		},
+		{
+			name: "a catalogue's facets", family: "/catalog?f%5Bauthor%5D%5B%5D=*", preset: "facets",
+			crowds: []crowd{readers, swarm(3000, shaped("/catalog?f%5Bauthor%5D%5B%5D=@"), few, wednesday)},
+		},
+		{
 			name: "a search that only looks like WordPress's", family: "/find?s=*", patterns: "/find?s=",
 			crowds: []crowd{readers, swarm(3000, shaped("/find?s=@"), few, wednesday)},
 		},
