@@ -193,7 +193,7 @@ func TestLintPreviewAndCrawlers(t *testing.T) {
 	enterFolder(t)
 	for _, tt := range []callCase{
 		{"lint gives file and line", call{args: "lint -", stdin: "User-agent: *\nDisallow: a"}, 1, `stdin:2: the pattern "a"`},
-		{"advice leaves the status 0", call{args: "lint -", stdin: "User-agent: *\nDisallow: /*.pdf"}, 0, "stdin:2: advice:"},
+		{"advice leaves the status 0", call{args: "lint -", stdin: "User-agent: *\nDisallow: /_next/"}, 0, "stdin:2: advice:"},
 		{"an empty file is pointed out", call{args: "lint empty"}, 0, "empty is empty"},
 		{"lint takes the site's own rules", call{args: "lint", config: ownRules}, 0, "rules has 2 rules and no problems."},
 		{"an argument outranks them", call{args: "lint empty", config: ownRules}, 0, "empty has 0 rules"},
