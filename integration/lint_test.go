@@ -16,6 +16,8 @@ func TestLintFindsMistakesOfMeaning(t *testing.T) {
 		{"a regular expression", "User-agent: *\nDisallow: /p/[0-9]+\n", 1, `write "/p/*"`},
 		{"a bracket", "User-agent: *\nDisallow: /s?f[\n", 0, `add "Disallow: /s?f%5B"`},
 		{"a near miss", "User-agent: Claude-Bot\nDisallow: /\n", 0, `write "User-agent: ClaudeBot"`},
+		{"an HTML entity", "User-agent: *\nDisallow: /*&amp;a=\n", 1, "robots.txt:2: robots.txt is not HTML"},
+		{"a hidden signal", "User-agent: *\nContent-Signal: ai-train=no\nAllow: /\nUser-agent: CCBot\nAllow: /\n", 0, "robots.txt:4: advice: CCBot"},
 		{"a sound file", "User-agent: *\nDisallow: /wiki/Mercury_(planet)\n", 0, "no problems"},
 	} {
 		out, status := run(t, folder(t, map[string]string{"robots.txt": tt.robots}), "robots", "lint", "robots.txt")
