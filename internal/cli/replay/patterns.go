@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/caddyrobots/caddy-robots/internal/preset"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -165,7 +166,11 @@ func markerOf(param string) string {
 }
 
 func matchesAny(patterns []string) func(*hit) bool {
-	group := matcher.Parse([]byte("User-agent: *\nDisallow: " + strings.Join(patterns, "\nDisallow: "))).For(matcher.Agent{})
+	var spelled []string // as the site would publish them
+	for _, pattern := range patterns {
+		spelled = append(spelled, publish.Spellings(pattern)...)
+	}
+	group := matcher.Parse([]byte("User-agent: *\nDisallow: " + strings.Join(spelled, "\nDisallow: "))).For(matcher.Agent{})
 	verdicts := map[*knownURL]bool{} // most hits are on a few URLs, and a preset has a hundred patterns
 	return func(h *hit) bool {
 		matches, known := verdicts[h.knownURL]
