@@ -191,6 +191,10 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 			crowds: []crowd{readers, swarm(3000, shaped("/@/@/commit/^", "/@/@/blame/^/@.go"), few, wednesday)}, missedOn: "CDN and",
 		},
 		{
+			name: "Gitea", family: "/*", preset: "gitea", missedOn: "CDN and",
+			crowds: []crowd{readers, swarm(3000, shaped("/@/@/commit/^", "/@/@/src/commit/^/@.go", "/@/@/blame/commit/^/@.go"), few, wednesday)},
+		},
+		{
 			name: "gitweb", family: "/git/?a=*&h=*&p=*", preset: "gitweb",
 			crowds: []crowd{readers, swarm(3000, shaped("/git/?p=tool.git;a=commitdiff;h=^"), few, wednesday)},
 		},
