@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	judge "github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 // replaying returns a job that replays a log in the combined format, in which
@@ -29,7 +29,7 @@ func replaying(s site, lines int) job {
 			random.IntN(256), start.Add(time.Duration(i)*time.Second).Format("02/Jan/2006:15:04:05 -0700"),
 			s.urls[random.IntN(len(s.urls))], header)
 	}
-	engine := gate.Fixed(policy.Default(), s.robots)
+	engine := judge.NewFixed(policy.Default(), s.robots)
 	return func() error {
 		r := replay.New(engine, replay.Options{})
 		if err := r.Read("bench.log", bytes.NewReader(log)); err != nil {

@@ -17,39 +17,54 @@ type arrival struct {
 
 // noteArrivals makes a server note each request's arrival. Caddy has no hook that runs ahead of all
 // handlers, but it tries the first route's matchers on every request. So one more stands there.
+//
+// A handler in a named route is loaded after Caddy has copied the routes. A copy shares its route's matcher
+// sets if there are any, so the first route that has some gets the matcher too.
 func noteArrivals(server *caddyhttp.Server) {
-	if server == nil || len(server.Routes) == 0 {
+	for i := range server.Routes {
+		sets := &server.Routes[i].MatcherSets
+		if len(*sets) == 0 {
+			if i == 0 {
+				*sets = caddyhttp.MatcherSets{{arrivalMatcher{}}}
+			}
+			continue
+		}
+		first := &(*sets)[0]
+		if len(*first) > 0 {
+			if _, noting := (*first)[0].(arrivalMatcher); noting {
+				return
+			}
+		}
+		*first = append(caddyhttp.MatcherSet{arrivalMatcher{}}, *first...)
 		return
 	}
-	sets := &server.Routes[0].MatcherSets
-	if len(*sets) > 0 && len((*sets)[0]) > 0 {
-		if _, noting := (*sets)[0][0].(arrivalMatcher); noting {
-			return
-		}
-	}
-	*sets = append(caddyhttp.MatcherSets{{arrivalMatcher{matches: len(*sets) == 0}}}, *sets...)
 }
 
-// An arrivalMatcher notes an arrival, and leaves its route matching what it did without it.
-type arrivalMatcher struct{ matches bool }
+// An arrivalMatcher notes an arrival, and matches every request.
+type arrivalMatcher struct{}
 
 // MatchWithError implements caddyhttp.RequestMatcherWithError.
-func (m arrivalMatcher) MatchWithError(r *http.Request) (bool, error) {
-	a := &arrival{host: r.Host}
-	if r.Method == http.MethodPost {
-		a.header = r.Header.Clone()
+func (arrivalMatcher) MatchWithError(r *http.Request) (bool, error) {
+	if caddyhttp.GetVar(r.Context(), arrivalVar) == nil {
+		a := &arrival{host: r.Host}
+		if r.Method == http.MethodPost {
+			a.header = r.Header.Clone()
+		}
+		caddyhttp.SetVar(r.Context(), arrivalVar, a)
 	}
-	caddyhttp.SetVar(r.Context(), arrivalVar, a)
-	return m.matches, nil
+	return true, nil
 }
 
-func arrivalOf(r *http.Request) arrival {
-	a := arrival{host: r.Host}
-	if noted, ok := caddyhttp.GetVar(r.Context(), arrivalVar).(*arrival); ok {
-		a = *noted
+// noteArrival finds the request's arrival. Without one, a changed Host does harm only if sites go by their names.
+func (x *exchange) noteArrival() {
+	x.arrival.host = x.r.Host
+	if noted, ok := caddyhttp.GetVar(x.r.Context(), arrivalVar).(*arrival); ok {
+		x.arrival = *noted
+	} else if len(x.handler.config.traitsOf(x.server).sites) > 0 {
+		x.handler.config.warnOfCaddy(`a request's first Host is not known, so nothing is enforced where an earlier handler changes it; ` +
+			`if "robots" stands in a named route, use "import" in place of "invoke"`)
 	}
-	if a.header == nil {
-		a.header = r.Header
+	if x.arrival.header == nil {
+		x.arrival.header = x.r.Header
 	}
-	return a
 }

@@ -86,13 +86,14 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //		challenge [<pattern...>] {
 //			strict
 //			remember <duration>
+//			domain <domain>
 //			secret <text>
 //			message <text>
 //			button <text>
 //			page <file>
 //		}
 //		challenge off
-//		capacity <number>
+//		capacity <number> [<name>]
 //		verify {
 //			resolver <host:port>
 //			direct
@@ -247,20 +248,20 @@ func (h *Handler) readChallenge(n *caddyfileNode) error {
 		return errors.New(`"strict" goes in a block, on a line of its own`)
 	}
 	return n.readBlock(options{
-		"strict": toggle(&c.Strict), "remember": duration(&c.Remember),
+		"strict": toggle(&c.Strict), "remember": duration(&c.Remember), "domain": word(&c.Domain),
 		"secret": word(&c.Secret), "message": word(&c.Message), "button": word(&c.Button), "page": word(&c.Page),
 	})
 }
 
 func (h *Handler) readCapacity(n *caddyfileNode) error {
-	if err := n.want(1, "one number: how many pages the origin can work on at once"); err != nil {
+	if err := n.want(min(max(len(n.args), 1), 2), "one number: how many pages the origin can work on at once; then a name, if sites share that origin"); err != nil {
 		return err
 	}
 	places, err := strconv.Atoi(n.args[0])
 	if err != nil {
 		return notPlaces(n.args[0])
 	}
-	h.Capacity = &places
+	h.Capacity, h.CapacityName = &places, strings.Join(n.args[1:], "")
 	return nil
 }
 

@@ -13,6 +13,8 @@ import (
 	"unicode"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"golang.org/x/net/idna"
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
@@ -140,6 +142,8 @@ func (h *Handler) checkValues() error {
 		return inOption("cache_size", errors.New("it must be 16MiB or more; a size needs its unit, as in 512MiB"))
 	case h.Capacity != nil && *h.Capacity < 1:
 		return inOption("capacity", notPlaces(strconv.Itoa(*h.Capacity)))
+	case h.Capacity == nil && h.CapacityName != "":
+		return inOption("capacity", errors.New(`"capacity_name" needs a number of places in "capacity"`))
 	case h.CrawlDelay != nil && h.CrawlDelay.Max < 0:
 		return inOption("crawl_delay", negative)
 	case h.Store != nil && h.Store.Redis == "":
@@ -227,6 +231,14 @@ func (c *Challenge) compile(ignoreCase bool) (*policy.Challenge, error) {
 	compiled := &policy.Challenge{Strict: c.Strict, Remember: cmp.Or(time.Duration(c.Remember), defaultRemember)}
 	if compiled.Remember < time.Second {
 		return nil, errors.New(`"remember" must be a second or more, or the pass would be gone before the page is asked for`)
+	}
+	if c.Domain != "" {
+		// A browser drops a cookie for a public suffix, such as co.uk or github.io.
+		domain, err := idna.Lookup.ToASCII(strings.Trim(withPlaceholders(c.Domain), "."))
+		if _, tooShort := publicsuffix.EffectiveTLDPlusOne(domain); err != nil || tooShort != nil || net.ParseIP(domain) != nil {
+			return nil, inWord(c.Domain, fmt.Errorf("%q is not a domain that can have a cookie; write only its name, such as example.com", c.Domain))
+		}
+		compiled.Domain = domain
 	}
 	for _, text := range c.Patterns {
 		pattern, err := parsePattern(text, ignoreCase)

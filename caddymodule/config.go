@@ -95,8 +95,11 @@ type Handler struct {
 	// Ask clients that pass as people to press a button before they get a URL that the * group disallows.
 	Challenge *Challenge `json:"challenge,omitempty"`
 
-	// How many pages the origin can work on at once. Further requests wait, and take turns by kind of client. Default: no limit.
+	// How many pages the origin can work on at once. A flood gets only part of them, and known visitors go first. Default: no limit.
 	Capacity *int `json:"capacity,omitempty"`
+
+	// Handlers that give one name share their places, on any host or port. Default: each counts alone.
+	CapacityName string `json:"capacity_name,omitempty"`
 
 	// Check that clients are who they claim to be, and refuse impostors.
 	Verify *Verify `json:"verify,omitempty"`
@@ -107,7 +110,7 @@ type Handler struct {
 	// Where delay budgets, grace periods and verification results live. Default: memory.
 	Store *Store `json:"store,omitempty"`
 
-	site *site
+	loaded *loadedHandler
 }
 
 // Client adds a client to the catalogue. For one that is already there,
@@ -159,6 +162,9 @@ type Challenge struct {
 
 	// How long a press is remembered. Default: 30d.
 	Remember caddy.Duration `json:"remember,omitempty"`
+
+	// One press counts for this domain and its subdomains. Default: for its own host only.
+	Domain string `json:"domain,omitempty"`
 
 	// The text that signs the cookie. It may hold {env.*} and {file.*} placeholders.
 	// Default: a random key, kept in Caddy's storage.

@@ -11,6 +11,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
 func TestAPersonCostsOnlyThePlaceholders(t *testing.T) {
@@ -30,8 +31,8 @@ func TestAPersonCostsOnlyThePlaceholders(t *testing.T) {
 	with := testing.AllocsPerRun(100, func() {
 		expect.NoError(t, h.ServeHTTP(w, caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, server), next))
 	})
-	// The three are this package's exchange, the edge's, and the function that reads placeholders.
-	if with > without+3 || !exchangeOf(passed.Context()).decision.IsPlain() {
+	// The two are the exchange and the function that reads placeholders.
+	if with > without+2 || exchangeOf(passed.Context()).Decision.Cause != policy.Unbound {
 		t.Errorf("%v allocations with the handler, %v without", with, without)
 	}
 }

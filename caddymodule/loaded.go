@@ -10,16 +10,10 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
-)
-
-// Clients can cause most messages, so each is logged only so often a minute.
-const (
-	maxLogs     = 200
-	maxPageLogs = 10
+	"github.com/caddyrobots/caddy-robots/internal/logging"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 // A loadedConfig is what the handlers and matchers of one configuration share.
@@ -32,12 +26,13 @@ type loadedConfig struct {
 	handlers []foundHandler
 	catalog  func() *crawler.Catalog // knows the clients of all of them
 
-	named map[string]int // how many handlers have got each name
+	named  map[string]int // how many handlers have got each name
+	places map[string]int // for each name that "capacity" gives
 
-	loggers      sync.Once
-	log, pageLog *zap.Logger    // each sampler holds 0.4 MB
-	mistakes     []gate.Mistake // found when logging starts
-	servers      sync.Map       // from *caddyhttp.Server to *serverTraits
+	loggers  sync.Once
+	log      *logging.Loggers
+	mistakes []site.Mistake // found when logging starts
+	servers  sync.Map       // from *caddyhttp.Server to *serverTraits
 }
 
 // loadedConfigs holds each configuration until it stops. Caddy gives a
@@ -55,7 +50,7 @@ func configOf(ctx caddy.Context) *loadedConfig {
 	if c := all.byRegistry[registry]; c != nil {
 		return c
 	}
-	c := &loadedConfig{at: time.Now(), named: make(map[string]int)}
+	c := &loadedConfig{at: time.Now(), named: make(map[string]int), places: make(map[string]int)}
 	for _, module := range ctx.Modules() {
 		if app, ok := module.(*caddyhttp.App); ok {
 			c.handlers = findHandlers(app)
@@ -74,11 +69,11 @@ func configOf(ctx caddy.Context) *loadedConfig {
 // startLogging takes the first handler's logger for them all, and warns of those that stand in the wrong place.
 func (c *loadedConfig) startLogging(ctx caddy.Context) {
 	c.loggers.Do(func() {
-		c.log, c.pageLog = sampled(ctx.Logger(), maxLogs), sampled(ctx.Logger(), maxPageLogs)
+		c.log = logging.New(ctx.Logger())
 		for _, found := range c.handlers {
 			warn := func(message string) {
 				c.log.Warn(message, zap.Strings("site", found.names()))
-				c.mistakes = append(c.mistakes, gate.Mistake{Site: strings.Join(found.names(), ", "), Message: message})
+				c.mistakes = append(c.mistakes, site.Mistake{Site: strings.Join(found.names(), ", "), Message: message})
 			}
 			if found.shadowed {
 				warn("a second robots block on one site is ignored, because the first one decides every request; merge the two")
@@ -90,10 +85,9 @@ func (c *loadedConfig) startLogging(ctx caddy.Context) {
 	})
 }
 
-func sampled(log *zap.Logger, perMinute int) *zap.Logger {
-	return log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
-		return zapcore.NewSamplerWithOptions(core, time.Minute, perMinute, 0)
-	}))
+// warnOfCaddy says that something which we rely on is not so in this version of Caddy. Requests are still served.
+func (c *loadedConfig) warnOfCaddy(effect string) {
+	c.log.Once.Warn("this version of Caddy differs from what the robots module expects: " + effect)
 }
 
 func (c *loadedConfig) allClients() *crawler.Catalog {

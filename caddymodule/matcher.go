@@ -13,8 +13,8 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules"
 )
 
 func init() { caddy.RegisterModule(MatchRobot{}) }
@@ -65,11 +65,11 @@ func (m *MatchRobot) Provision(ctx caddy.Context) (err error) {
 // MatchWithError reports whether the request's sender is among m's.
 func (m *MatchRobot) MatchWithError(r *http.Request) (bool, error) {
 	// A route that turns robots away must not hide robots.txt from the handler.
-	if gate.OwnFetchOf(r.Context()) != nil {
+	if rules.OwnFetchOf(r.Context()) != nil {
 		return false, nil
 	}
 	if x := exchangeOf(r.Context()); x != nil {
-		return m.who.Has(x.decision.Client), nil
+		return m.who.Has(x.Decision.Client), nil
 	}
 	return m.who.Has(m.catalog.Identify(r.UserAgent()).Using(r.Method)), nil
 }

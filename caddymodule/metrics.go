@@ -8,12 +8,12 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
-	"github.com/caddyrobots/caddy-robots/internal/edge"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/capacity"
+	"github.com/caddyrobots/caddy-robots/internal/logging"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/response"
 	"github.com/caddyrobots/caddy-robots/internal/rules/source"
-	"github.com/caddyrobots/caddy-robots/internal/store"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 // activeWindow is how lately a host must have been used to count in rules_age.
@@ -30,6 +30,7 @@ type collector struct {
 
 	age, shutOut, storeUp                *prometheus.Desc
 	places, inUse, waiting, waited, busy *prometheus.Desc
+	crowded, turnedAway                  *prometheus.Desc
 }
 
 func newCollector() *collector {
@@ -64,13 +65,16 @@ func newCollector() *collector {
 		waiting: ofSite("waiting_requests", "Requests that wait for a place."),
 		waited:  ofSite("wait_seconds", "Time that requests have waited for a place."),
 		busy:    ofSite("busy", "Whether a busy spell is under way, on allowed or on disallowed URLs.", "urls"),
+
+		crowded:    ofSite("crowded", "Whether a class of requests comes faster than it is served.", "visitor", "kind"),
+		turnedAway: ofSite("turned_away_total", "Requests of a class that found no place.", "visitor", "kind"),
 	}
 	c.people = c.requests.WithLabelValues("", crawler.CategoryPerson.String(), policy.Allow.String())
 	// Series that start at zero let an alert see the first increase.
 	for _, result := range source.Results {
 		c.fetches.WithLabelValues(result.String())
 	}
-	for _, limit := range gate.Limits() {
+	for _, limit := range logging.Limits() {
 		c.limits.WithLabelValues(limit.String())
 	}
 	for _, reason := range response.Reasons {
@@ -87,8 +91,8 @@ func (c *collector) register(registry *prometheus.Registry) error {
 	return nil
 }
 
-func (c *collector) count(d *gate.Decision, observing bool) {
-	if d.IsPlain() {
+func (c *collector) count(d *policy.Decision, observing bool) {
+	if d.Cause == policy.Unbound && d.Client.Kind() == crawler.Person {
 		c.people.Inc()
 		return
 	}
@@ -111,20 +115,19 @@ func (c *collector) count(d *gate.Decision, observing bool) {
 	if d.Cause == policy.Pressed {
 		c.presses.Inc()
 	}
-	if outcome := d.Verification(); outcome != "" {
-		c.verifications.WithLabelValues(client, outcome).Inc()
+	if d.Verification != "" {
+		c.verifications.WithLabelValues(client, d.Verification).Inc()
 	}
 }
 
 // hooks count the events that no decision shows.
-func (c *collector) hooks() edge.Hooks {
-	return edge.Hooks{
-		Hooks: gate.Hooks{
-			Fetched: func(result source.Result) { c.fetches.WithLabelValues(result.String()).Inc() },
-			Limited: func(limit gate.Limit) { c.limits.WithLabelValues(limit.String()).Inc() },
-		},
+func (c *collector) hooks() site.Hooks {
+	return site.Hooks{
+		Fetched: func(result source.Result) { c.fetches.WithLabelValues(result.String()).Inc() },
+		Limited: func(limit logging.Limit) { c.limits.WithLabelValues(limit.String()).Inc() },
 		Stripped: func(r htmlfilter.Region) {
-			if c.regions.Inc(); r.Unclosed {
+			c.regions.Inc()
+			if r.Unclosed {
 				c.unclosed.Inc()
 			}
 		},
@@ -141,7 +144,7 @@ func (c *collector) Describe(descs chan<- *prometheus.Desc) {
 	for _, counter := range c.counters() {
 		counter.Describe(descs)
 	}
-	for _, desc := range []*prometheus.Desc{c.age, c.shutOut, c.storeUp, c.places, c.inUse, c.waiting, c.waited, c.busy} {
+	for _, desc := range []*prometheus.Desc{c.age, c.shutOut, c.storeUp, c.places, c.inUse, c.waiting, c.waited, c.busy, c.crowded, c.turnedAway} {
 		descs <- desc
 	}
 }
@@ -155,9 +158,11 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	var shutOut map[string]int
 	if engine := running.Load(); engine != nil {
 		oldest, shutOut = engine.Health(activeWindow)
-		c.collectStore(out, engine.Sites())
-		for _, site := range engine.Capacity() {
-			c.collectPlaces(out, site)
+		if up, used := engine.RedisUp(); used {
+			out <- prometheus.MustNewConstMetric(c.storeUp, prometheus.GaugeValue, oneIf(up))
+		}
+		for _, origin := range engine.Capacity() {
+			c.collectPlaces(out, origin)
 		}
 	}
 	out <- prometheus.MustNewConstMetric(c.age, prometheus.GaugeValue, oldest.Seconds())
@@ -168,11 +173,15 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (c *collector) collectPlaces(out chan<- prometheus.Metric, s edge.CapacityStatus) {
+func (c *collector) collectPlaces(out chan<- prometheus.Metric, s capacity.OriginStatus) {
 	out <- prometheus.MustNewConstMetric(c.places, prometheus.GaugeValue, float64(s.Places), s.Site)
 	out <- prometheus.MustNewConstMetric(c.inUse, prometheus.GaugeValue, float64(s.InUse), s.Site)
 	out <- prometheus.MustNewConstMetric(c.waiting, prometheus.GaugeValue, float64(s.Waiting), s.Site)
 	out <- prometheus.MustNewConstSummary(c.waited, uint64(s.Waited), s.WaitSeconds, nil, s.Site)
+	for _, class := range s.Classes {
+		out <- prometheus.MustNewConstMetric(c.crowded, prometheus.GaugeValue, oneIf(class.Crowded), s.Site, class.Visitor, class.Kind)
+		out <- prometheus.MustNewConstMetric(c.turnedAway, prometheus.CounterValue, float64(class.TurnedAway), s.Site, class.Visitor, class.Kind)
+	}
 	busy := map[string]float64{"allowed": 0, "disallowed": 0}
 	for _, spell := range s.Busy {
 		busy[spell.URLs] = 1
@@ -182,19 +191,9 @@ func (c *collector) collectPlaces(out chan<- prometheus.Metric, s edge.CapacityS
 	}
 }
 
-func (c *collector) collectStore(out chan<- prometheus.Metric, sites []*gate.Site) {
-	var worst *store.Redis
-	for _, s := range sites {
-		if redis, ok := s.Store().(*store.Redis); ok && (worst == nil || worst.Up()) {
-			worst = redis
-		}
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
 	}
-	if worst == nil {
-		return
-	}
-	up := 0.0
-	if worst.Up() {
-		up = 1
-	}
-	out <- prometheus.MustNewConstMetric(c.storeUp, prometheus.GaugeValue, up)
+	return 0
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
@@ -12,17 +13,17 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/internal/challenge"
-	"github.com/caddyrobots/caddy-robots/internal/edge"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/rules"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 func init() { caddy.RegisterModule(Handler{}) }
 
-// A site is a provisioned Handler.
-type site struct {
-	*edge.Site
+// A loadedHandler is a provisioned Handler.
+type loadedHandler struct {
+	site   *site.Site
 	policy *policy.Policy
 	config *loadedConfig
 	pooled []func() error // releases what was taken from the pool
@@ -43,34 +44,16 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
-	s := &site{policy: p, config: configOf(ctx)}
-	h.site = s
+	s := &loadedHandler{policy: p, config: configOf(ctx)}
+	h.loaded = s
 	s.config.startLogging(ctx)
 	engine, err := acquire[pooledEngine](s, engineKey{}, newEngine)
 	if err != nil {
 		return err
 	}
-	opts := edge.Options{UseErrorHandler: h.UseErrorHandler, PageLog: s.config.pageLog}
-	opts.Options = gate.Options{
-		Policy: p, Local: h.local(), Refresh: time.Duration(h.Refresh), Loaded: s.config.at, CacheSize: h.CacheSize, Log: s.config.log,
-		Mistakes: s.config.mistakes,
-	}
-	if h.Verify != nil {
-		opts.Resolver, opts.Direct = h.Verify.Resolver, h.Verify.Direct
-	}
-	if c := h.Challenge; c != nil {
-		opts.Page = challenge.Page{Message: c.Message, Button: c.Button}
-		if c.Page != "" {
-			if opts.Page.HTML, err = challenge.ReadPage(withPlaceholders(c.Page)); err != nil {
-				return fmt.Errorf("challenge: page: %w", err)
-			}
-		}
-		if opts.Secret = caddy.NewReplacer().ReplaceKnown(c.Secret, ""); opts.Secret == "" && c.Secret != "" {
-			return fmt.Errorf("challenge: the secret %s is empty; set it where Caddy runs", c.Secret)
-		}
-	}
-	if p.Verify || len(p.Block.Lists) > 0 || h.Challenge != nil && opts.Secret == "" {
-		opts.Storage = ctx.Storage()
+	opts, err := h.siteOptions(ctx)
+	if err != nil {
+		return err
 	}
 	if h.Store != nil {
 		if opts.Store, err = s.openRedis(ctx, h.Store.Redis, engine.Memory()); err != nil {
@@ -79,18 +62,57 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	}
 	server, _ := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
 	if p.Capacity > 0 {
-		opts.Name = s.config.nameHandler(server)
+		if opts.Name, err = s.config.nameOrigin(h, server); err != nil {
+			return fmt.Errorf("capacity: %w", err)
+		}
 	}
-	if s.Site, err = engine.NewSite(opts); err != nil {
+	if s.site, err = engine.NewSite(opts); err != nil {
 		return err
 	}
-	noteArrivals(server)
+	if server != nil {
+		noteArrivals(server)
+	}
+	if server != nil && p.Capacity > 0 {
+		server.RegisterOnShutdown(func() {
+			if caddy.Exiting() { // a reload shuts the old server down too
+				engine.Stop()
+			}
+		})
+	}
 	h.warnOfIdleOptions()
 	return nil
 }
 
-func (h *Handler) local() gate.Local {
-	return gate.Local{File: withPlaceholders(h.File), Text: h.Rules}
+// siteOptions reads the files and placeholders that the options name.
+func (h *Handler) siteOptions(ctx caddy.Context) (opts site.Options, err error) {
+	p, config := h.loaded.policy, h.loaded.config
+	opts = site.Options{
+		Policy: p, Loaded: config.at, Local: h.local(), Refresh: time.Duration(h.Refresh), CacheSize: h.CacheSize,
+		UseErrorHandler: h.UseErrorHandler, Mistakes: config.mistakes, Log: config.log,
+	}
+	if h.Verify != nil {
+		opts.Resolver, opts.Direct = h.Verify.Resolver, h.Verify.Direct
+	}
+	if c := h.Challenge; c != nil {
+		opts.Page = challenge.Page{Message: c.Message, Button: c.Button}
+		if c.Page != "" {
+			if opts.Page.HTML, err = challenge.ReadPage(withPlaceholders(c.Page)); err != nil {
+				return opts, fmt.Errorf("challenge: page: %w", err)
+			}
+		}
+		opts.Secret = caddy.NewReplacer().ReplaceKnown(c.Secret, "")
+		if opts.Secret == "" && c.Secret != "" {
+			return opts, fmt.Errorf("challenge: the secret %s is empty; set it where Caddy runs", c.Secret)
+		}
+	}
+	if p.Verify || len(p.Block.Lists) > 0 || p.Guards() && opts.Secret == "" {
+		opts.Storage = ctx.Storage()
+	}
+	return opts, nil
+}
+
+func (h *Handler) local() rules.Local {
+	return rules.Local{File: withPlaceholders(h.File), Text: h.Rules}
 }
 
 // withPlaceholders fills in the placeholders that need no request, such as {env.NAME}.
@@ -100,7 +122,7 @@ func withPlaceholders(text string) string {
 }
 
 // acquire takes a value from the pool, and has Cleanup release it.
-func acquire[Value caddy.Destructor, Key comparable](s *site, key Key, construct caddy.Constructor) (Value, error) {
+func acquire[Value caddy.Destructor, Key comparable](s *loadedHandler, key Key, construct caddy.Constructor) (Value, error) {
 	value, _, err := pool.LoadOrNew(key, construct)
 	if err != nil {
 		return *new(Value), err
@@ -112,7 +134,7 @@ func acquire[Value caddy.Destructor, Key comparable](s *site, key Key, construct
 	return value.(Value), nil
 }
 
-func (s *site) openRedis(ctx caddy.Context, written string, fallback *store.Memory) (*store.Redis, error) {
+func (s *loadedHandler) openRedis(ctx caddy.Context, written string, fallback *store.Memory) (*store.Redis, error) {
 	url := caddy.NewReplacer().ReplaceKnown(written, "")
 	if url == "" {
 		return nil, fmt.Errorf("the Redis URL %s is empty; set it where Caddy runs", written)
@@ -125,7 +147,7 @@ func (s *site) openRedis(ctx caddy.Context, written string, fallback *store.Memo
 }
 
 func (h *Handler) warnOfIdleOptions() {
-	p, log := h.site.policy, h.site.config.log
+	p, log := h.loaded.policy, h.loaded.config.log
 	for _, c := range h.Clients {
 		if (len(c.DNS)+len(c.Ranges) > 0 || c.Signs != nil) && !p.Verify {
 			log.Warn(`"dns", "ranges" and "signs" do nothing without "verify"`, zap.String("client", c.Name))
@@ -137,22 +159,30 @@ func (h *Handler) warnOfIdleOptions() {
 				zap.String("word", word), zap.Strings("others", missed))
 		}
 	}
-	if p.Capacity > 0 && p.Challenge == nil && !p.Observe {
-		log.Warn(`without "challenge", "capacity" does not hold scrapers that pose as browsers`)
+	if names := p.Exempt.Strangers(); slices.ContainsFunc(names, isMatcherWord) {
+		log.Warn(`"exempt" has taken these words for the names of clients, as a User-Agent header gives them; `+
+			`it cannot go by a cookie, a header or a query, so for those give "robots" a matcher`, zap.Strings("words", names))
 	}
 	if h.Store != nil && !p.Verify && p.Grace == 0 && p.MaxDelay == 0 {
 		log.Warn(`"store" does nothing without "verify", "crawl_delay" or "grace"`)
 	}
 }
 
+// isMatcherWord reports whether a word names a part of a request, as Caddy's matchers do, and so is unlikely to be a client's name.
+func isMatcherWord(word string) bool {
+	word = strings.TrimSuffix(strings.ToLower(word), "s")
+	return slices.Contains(strings.Fields(`cookie header header_regexp query path path_regexp method host ip remote_ip client_ip
+		user session token secret referer authorization`), word)
+}
+
 // Cleanup releases what Provision acquired, even if it then failed.
 func (h *Handler) Cleanup() error {
-	s := h.site
+	s := h.loaded
 	if s == nil {
 		return nil
 	}
-	if s.Site != nil {
-		s.Close()
+	if s.site != nil {
+		s.site.Close()
 	}
 	var errs []error
 	for _, release := range slices.Backward(s.pooled) {

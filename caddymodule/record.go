@@ -9,7 +9,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/logging"
+	"github.com/caddyrobots/caddy-robots/internal/rules"
 )
 
 // exchangeVar is the request variable that holds the exchange, once a handler has decided.
@@ -20,32 +21,36 @@ func exchangeOf(ctx context.Context) *exchange {
 	return x
 }
 
-// Overlook implements edge.Server.
-func (x *exchange) Overlook() {
+// SkipLog implements site.Server.
+func (x *exchange) SkipLog() {
 	ctx := x.r.Context()
-	x.announce(new(gate.Decision))
+	x.announce()
 	caddyhttp.SetVar(ctx, caddyhttp.LogSkipVar, true)
-	if gate.OwnFetchOf(ctx) != nil {
+	if rules.OwnFetchOf(ctx) != nil {
 		// This makes reverse_proxy pass on the scheme and the host that we gave.
 		caddyhttp.SetVar(ctx, caddyhttp.TrustedProxyVarKey, true)
 	}
 }
 
 // announce shows the decision to later handlers, matchers and placeholders.
-func (x *exchange) announce(d *gate.Decision) {
+func (x *exchange) announce() {
 	ctx := x.r.Context()
-	x.decision = d
 	caddyhttp.SetVar(ctx, exchangeVar, x)
-	ctx.Value(caddy.ReplacerCtxKey).(*caddy.Replacer).Map(x.placeholder)
+	if replacer, ok := ctx.Value(caddy.ReplacerCtxKey).(*caddy.Replacer); ok {
+		replacer.Map(x.placeholder)
+	}
 }
 
-// Record implements edge.Server. It announces the decision, and hands it to the access log and the metrics.
-func (x *exchange) Record(d *gate.Decision) {
-	x.announce(d)
-	if x.server.Logs != nil {
-		x.r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields).Add(zap.Object("robots", x))
+// Record implements site.Server. It announces the decision, and hands it to the access log and the metrics.
+func (x *exchange) Record() {
+	x.announce()
+	metrics.count(&x.Decision, x.handler.policy.Observe)
+	if x.server.Logs == nil {
+		return
 	}
-	metrics.count(d, x.site.policy.Observe)
+	if fields, ok := x.r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
+		fields.Add(zap.Object("robots", x))
+	}
 }
 
 // placeholder is a caddy.ReplacerFunc.
@@ -54,7 +59,7 @@ func (x *exchange) placeholder(key string) (any, bool) {
 	if !ok {
 		return nil, false
 	}
-	switch d := x.decision; name {
+	switch d := &x.Decision; name {
 	case "client":
 		return d.Name(), true
 	case "category":
@@ -68,9 +73,9 @@ func (x *exchange) placeholder(key string) (any, bool) {
 	case "cause":
 		return d.Cause.String(), true
 	case "verification":
-		return d.Verification(), true
+		return d.Verification, true
 	case "disallowed":
-		if disallowed, known := x.site.Disallows(x.Facts()); known {
+		if disallowed, known := x.Disallowed(); known {
 			return disallowed, true
 		}
 		return "", true
@@ -80,12 +85,18 @@ func (x *exchange) placeholder(key string) (any, bool) {
 
 // MarshalLogObject writes the access log's robots object.
 func (x *exchange) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	err := x.decision.MarshalLogObject(enc)
-	if x.site.policy.Observe {
+	err := logging.Decision{Decision: &x.Decision}.MarshalLogObject(enc)
+	if x.handler.policy.Observe {
 		enc.AddBool("observed", true)
 	}
-	if disallowed, known := x.site.Disallows(x.Facts()); known {
+	if disallowed, known := x.Disallowed(); known {
 		enc.AddBool("disallowed", disallowed)
+	}
+	if x.Turn.Waited > 0 {
+		enc.AddFloat64("waited", x.Turn.Waited.Seconds())
+	}
+	if x.Turn.Visitor != "" {
+		enc.AddString("visitor", x.Turn.Visitor)
 	}
 	return err
 }

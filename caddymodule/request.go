@@ -4,37 +4,50 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/network"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/internal/rules/source"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
-// An exchange is one request on its way through a handler. It is the edge's
+// An exchange is one request on its way through a handler. It is the site's
 // view of the server, and the source of the placeholders and the access log's fields.
 type exchange struct {
-	site     *site
-	r        *http.Request
-	server   *caddyhttp.Server
-	uri      string
-	arrival  arrival
-	decision *gate.Decision
+	site.Exchange
+	handler *loadedHandler
+	r       *http.Request
+	server  *caddyhttp.Server
+	arrival arrival
 }
 
-// Facts implements edge.Server.
-func (x *exchange) Facts() gate.Facts {
+// describe sets the facts of the request as the client sent it, whatever handlers have changed since.
+func (x *exchange) describe(uri string) {
 	r := x.r
+	x.noteArrival()
 	text, _ := caddyhttp.GetVar(r.Context(), caddyhttp.ClientIPVarKey).(string)
 	addr, _ := netip.ParseAddr(text)
-	return gate.Facts{
-		Method: r.Method, URI: x.uri, UserAgent: r.UserAgent(), Header: r.Header, Addr: network.Plain(addr),
-		Authority: x.authority(), Host: x.hostKey(), Server: x,
+	x.Request = request.Facts{
+		Method: r.Method, URI: uri, UserAgent: r.UserAgent(), Header: r.Header, Addr: network.Plain(addr), Arrived: time.Now(),
+		Authority: x.authority(), Host: x.hostKey(), Route: x,
 	}
+}
+
+// original returns the request's URL and address from before any rewrite.
+func (x *exchange) original() (requestURI string, u *url.URL, remoteAddr string) {
+	original, ok := x.r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	if !ok || original.URL == nil {
+		x.handler.config.warnOfCaddy("a request's first URL is not kept, so a URL is judged as earlier handlers have rewritten it")
+		return x.r.RequestURI, x.r.URL, x.r.RemoteAddr
+	}
+	return original.RequestURI, original.URL, original.RemoteAddr
 }
 
 // authority returns the Host that the client sent, to us or to a trusted proxy.
@@ -86,10 +99,10 @@ func (x *exchange) isFromTrustedProxy() bool {
 	return trusted
 }
 
-// Origin implements gate.Server. The way to robots.txt is the whole server and
+// Origin implements request.Route. The way to robots.txt is the whole server and
 // not the next handler, since any route may be the one that serves it.
 func (x *exchange) Origin(key source.Key) source.Origin {
-	traits := x.site.config.traitsOf(x.server)
+	traits := x.handler.config.traitsOf(x.server)
 	origin := source.Origin{
 		Handler: x.server, Key: key, LocalAddr: x.localAddr(), PeerAddr: x.r.RemoteAddr,
 		Names: traits.hasSite, HealthChecks: traits.healthChecks(key.Host),
@@ -102,46 +115,43 @@ func (x *exchange) Origin(key source.Key) source.Origin {
 	return origin
 }
 
-// Names implements gate.Server.
+// Names implements request.Route.
 func (x *exchange) Names(key source.Key) bool {
 	usual := key.UsualPorts()
-	return key.Forwarded == "" && slices.Contains(usual[:], key) && x.site.config.traitsOf(x.server).named[key.Hostname()]
+	return key.Forwarded == "" && slices.Contains(usual[:], key) && x.handler.config.traitsOf(x.server).named[key.Hostname()]
 }
 
-// Peer implements gate.Server.
-func (x *exchange) Peer() gate.Peer {
+// Peer implements request.Route.
+func (x *exchange) Peer() request.Peer {
 	remote, _ := netip.ParseAddrPort(x.r.RemoteAddr)
-	return gate.Peer{Addr: network.Plain(remote.Addr()), Trusted: x.isFromTrustedProxy(), Strict: x.server.TrustedProxiesStrict > 0}
+	return request.Peer{Addr: network.Plain(remote.Addr()), Trusted: x.isFromTrustedProxy(), Strict: x.server.TrustedProxiesStrict > 0}
 }
 
-// Resend implements edge.Server.
+// Resend implements site.Server.
 func (x *exchange) Resend(w http.ResponseWriter, change func(*http.Request) *http.Request) {
-	original := x.r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
 	r := *x.r
-	r.RequestURI, r.URL, r.RemoteAddr = original.RequestURI, new(*original.URL), original.RemoteAddr
+	r.RequestURI, r.URL, r.RemoteAddr = x.original()
+	r.URL = new(*r.URL)
 	r.Host, r.Header = x.arrival.host, x.arrival.header.Clone()
 	x.server.ServeHTTP(w, change(&r))
 }
 
-// Error implements edge.Server. It is not caddyhttp.Error, whose ID and stack trace cost more than a refusal.
+// Error implements site.Server. It is not caddyhttp.Error, whose ID and stack trace cost more than a refusal.
 func (*exchange) Error(status int, cause error) error {
 	return caddyhttp.HandlerError{StatusCode: status, Err: cause}
 }
 
-// StatusOf implements edge.Server.
+// StatusOf implements site.Server.
 func (*exchange) StatusOf(err error) int {
 	return caddyhttp.Error(http.StatusInternalServerError, err).StatusCode
 }
 
 // clientURI returns the path and query that the client sent, before any rewrite.
 // It is empty for a request that Caddy made itself, such as a template's include.
-func clientURI(r *http.Request) string {
-	uri, url := r.RequestURI, r.URL
-	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
-		uri, url = original.RequestURI, original.URL
-	}
+func (x *exchange) clientURI() string {
+	uri, u, _ := x.original()
 	if uri != "" && uri[0] != '/' {
-		return url.RequestURI() // "GET http://host/path", as sent to proxies
+		return u.RequestURI() // "GET http://host/path", as sent to proxies
 	}
 	return uri
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
-// serverTraits are what the gate needs to know of a running server's routes.
+// serverTraits are what a site needs to know of a running server's routes.
 type serverTraits struct {
 	sites     []siteRoute
 	catchAll  proxySet        // the proxies of the routes that name no host

@@ -5,8 +5,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
-	"github.com/caddyrobots/caddy-robots/internal/capacity"
-	"github.com/caddyrobots/caddy-robots/internal/edge"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
@@ -16,13 +15,13 @@ var pool = caddy.NewUsagePool()
 type engineKey struct{}
 
 // A pooledEngine is the state that all sites share, and that survives reloads.
-type pooledEngine struct{ *edge.Engine }
+type pooledEngine struct{ *site.Engine }
 
 // running is the Engine in the pool, or nil, for the status route and the gauges.
-var running atomic.Pointer[edge.Engine]
+var running atomic.Pointer[site.Engine]
 
 func newEngine() (caddy.Destructor, error) {
-	e := edge.NewEngine(capacity.SystemClock, metrics.hooks())
+	e := site.NewEngine(metrics.hooks())
 	running.Store(e)
 	return pooledEngine{e}, nil
 }

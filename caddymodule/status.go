@@ -7,8 +7,8 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
-	"github.com/caddyrobots/caddy-robots/internal/edge"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/rules"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 func init() { caddy.RegisterModule(statusRoute{}) }
@@ -32,7 +32,7 @@ func serveStatus(w http.ResponseWriter, r *http.Request) error {
 	if r.Method != http.MethodGet {
 		return caddy.APIError{HTTPStatus: http.StatusMethodNotAllowed, Err: errors.New("only GET is allowed")}
 	}
-	status := edge.Status{Status: gate.Status{Hosts: []gate.HostStatus{}}}
+	status := site.Status{Hosts: []rules.HostStatus{}}
 	if engine := running.Load(); engine != nil {
 		status = engine.Status()
 	}

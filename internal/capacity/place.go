@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"container/list"
 	"context"
 	"net/http"
 	"strings"
@@ -8,6 +9,10 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
+	"github.com/caddyrobots/caddy-robots/internal/response"
 )
 
 // A place is given back early when the origin is unlikely to be working on a page any more.
@@ -17,132 +22,116 @@ const (
 	maxStall = time.Second // spent in all on waiting for the client to read
 )
 
-// A Place lets one request go to the origin. An excused request's Place counts for none, and only watches what it gets.
+// A Place lets one request go to the origin.
 type Place struct {
-	queue    *Queue
-	request  Request
-	taken    time.Time
-	observe  bool
-	log      *zap.Logger
-	released atomic.Bool
-	attach   func() // lets the client's hanging up end the request again
+	queue     *queue
+	line      *line
+	client    clientID
+	host, uri string
+	observe   bool
+	log       *zap.Logger
+	sent      time.Duration
+	counted   *list.Element // nil once it has stopped counting; the queue's lock guards it
+	givenBack atomic.Bool
+
+	// These are set by Watch.
+	request   *http.Request
+	clientCtx context.Context
+	cancel    context.CancelFunc
+	timer     *time.Timer
+	tap       response.Tap
+
+	gotPage          bool
+	written          int
+	stalled, entered time.Duration
 }
 
-func (q *Queue) newPlace(r Request, now time.Time) *Place {
-	return &Place{queue: q, request: r, taken: now, observe: q.settings.Observe, log: q.settings.Log}
-}
-
-// Use has serve answer a request, and gives the place back however that ends.
+// Watch returns the writer for the request's answer, which watches for the moment to give the place back early.
 //
 // PHP and CGI go on working when their connection closes. So until the place is given back,
-// serve does not learn that the client has gone. The request is changed in place, since
+// the next handler does not learn that the client has gone. The request is changed in place, since
 // Caddy's placeholders read the same Request that later handlers rewrite.
-func (p *Place) Use(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter) error) error {
-	client := r.Context()
+func (p *Place) Watch(w http.ResponseWriter, r *http.Request) http.ResponseWriter {
+	p.request, p.clientCtx = r, r.Context()
+	p.tap = response.Tap{ResponseWriter: w, OnHeader: p.readHeader}
 	if !p.observe {
-		ctx, cancel := context.WithCancel(context.WithoutCancel(client))
-		defer cancel()
-		p.attach = func() { context.AfterFunc(client, cancel) }
-		*r = *r.WithContext(ctx)
-		defer func() { *r = *r.WithContext(client) }()
+		var detached context.Context
+		detached, p.cancel = context.WithCancel(context.WithoutCancel(p.clientCtx))
+		*r = *r.WithContext(detached)
+		p.tap.Gate = (*gate)(p)
 	}
-	defer p.release()
-	defer p.queue.clock.AfterFunc(maxHold, p.expire)()
-	return serve(&writer{ResponseWriter: w, place: p, client: client})
+	p.timer = time.AfterFunc(maxHold, p.expire)
+	return &p.tap
 }
 
-// release gives the place back, and reports whether it was still held.
-func (p *Place) release() bool {
-	held := !p.released.Swap(true)
-	if held {
-		p.queue.vacate(p)
+// Release gives the place back at the end of the request, unless that has happened already.
+func (p *Place) Release() {
+	if !p.givenBack.Swap(true) {
+		p.queue.vacate(p, p.gotPage)
 	}
-	return held
+	if p.timer != nil {
+		p.timer.Stop()
+	}
+	if p.cancel != nil {
+		p.cancel()
+		*p.request = *p.request.WithContext(p.clientCtx)
+	}
 }
 
-// releaseEarly is release for a request that goes on.
-func (p *Place) releaseEarly() bool {
-	held := p.release()
-	if held && p.attach != nil {
-		p.attach()
+// giveBack is Release for a request that goes on, and whose client can then end it again. It reports whether the place still counted.
+func (p *Place) giveBack() bool {
+	if p.givenBack.Swap(true) {
+		return false
 	}
-	return held
+	if p.cancel != nil {
+		context.AfterFunc(p.clientCtx, p.cancel)
+	}
+	return p.queue.vacate(p, false)
 }
+
+func (p *Place) age() time.Duration { return time.Since(p.queue.start) - p.sent }
 
 func (p *Place) expire() {
-	if p.releaseEarly() && p.request.Excuse == "" {
-		p.log.Warn(`a request held its place for 30 seconds; if it is a long poll, add its path to "exempt"`, zap.String("uri", p.request.URL))
+	if p.giveBack() && p.age() >= maxHold {
+		p.log.Warn(`a request held its place for 30 seconds; if it is a long poll, add its path to "exempt"`, zap.String("uri", printable.Excerpt(p.uri)))
 	}
 }
 
-// A writer watches an answer for the moment to give its place back.
-type writer struct {
-	http.ResponseWriter
-	place   *Place
-	client  context.Context
-	begun   bool
-	sent    int
-	stalled time.Duration
+func (p *Place) readHeader(status int) int {
+	// A front server may send a static file, a redirect or an error while the application has no worker free.
+	p.gotPage = status/100 == 2 && !policy.IsStaticFile(p.uri)
+	isTunnel := status == http.StatusSwitchingProtocols || p.request.Method == http.MethodConnect
+	if isTunnel || strings.HasPrefix(strings.ToLower(p.tap.Header().Get("Content-Type")), "text/event-stream") {
+		p.giveBack()
+	}
+	return status
 }
 
-func (w *writer) WriteHeader(status int) {
-	if status >= http.StatusOK || status == http.StatusSwitchingProtocols {
-		w.begin(status)
-	}
-	w.ResponseWriter.WriteHeader(status)
-}
+// A gate is a Place as its response.Tap sees it.
+type gate Place
 
-func (w *writer) begin(status int) {
-	if w.begun {
-		return
+// Enter skips the step if the client has gone, so that the origin's answer is still read to its end.
+func (g *gate) Enter(size int) bool {
+	p := (*Place)(g)
+	p.written += size
+	if p.written >= maxSent {
+		p.giveBack()
 	}
-	w.begun = true
-	p, contentType := w.place, strings.ToLower(w.Header().Get("Content-Type"))
-	if p.request.Excuse != "" && status == http.StatusOK { // the answer for a missing image is HTML too
-		p.queue.answered(p.request.Excuse, strings.Contains(contentType, "html"))
+	if p.givenBack.Load() {
+		return true
 	}
-	if p.request.Excuse != "" || status == http.StatusSwitchingProtocols || strings.HasPrefix(contentType, "text/event-stream") {
-		p.releaseEarly()
-	}
-}
-
-func (w *writer) Write(data []byte) (n int, err error) {
-	if w.sent += len(data); w.sent >= maxSent {
-		w.place.releaseEarly()
-	}
-	if !w.send(func() { n, err = w.ResponseWriter.Write(data) }) {
-		return len(data), nil
-	}
-	return n, err
-}
-
-// FlushError is what http.ResponseController calls.
-func (w *writer) FlushError() (err error) {
-	w.send(func() { err = http.NewResponseController(w.ResponseWriter).Flush() })
-	return err
-}
-
-// send takes a step that may wait for the client. It reports false and does nothing
-// if the client has gone, so that the origin's answer is still read to its end.
-func (w *writer) send(step func()) bool {
-	w.begin(http.StatusOK)
-	p, clock := w.place, w.place.queue.clock
-	switch {
-	case p.released.Load() || p.observe:
-		step()
-	case w.client.Err() != nil:
+	if p.clientCtx.Err() != nil {
 		return false
-	default:
-		start := clock.Now()
-		defer clock.AfterFunc(maxStall-w.stalled, func() { p.releaseEarly() })()
-		step()
-		w.stalled += clock.Now().Sub(start)
 	}
+	p.entered = p.age()
+	p.timer.Reset(min(maxStall-p.stalled, maxHold-p.entered))
 	return true
 }
 
-// Flush implements http.Flusher, for handlers that ask for nothing newer.
-func (w *writer) Flush() { _ = w.FlushError() }
-
-// Unwrap lets http.ResponseController hijack connections and set deadlines.
-func (w *writer) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (g *gate) Leave() {
+	if p := (*Place)(g); !p.givenBack.Load() {
+		age := p.age()
+		p.stalled += age - p.entered
+		p.timer.Reset(maxHold - age)
+	}
+}

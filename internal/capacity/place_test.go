@@ -7,189 +7,180 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"runtime"
-	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
-// use has an origin answer a request that finds a place at once.
-func (r *rig) use(client context.Context, w http.ResponseWriter, req Request, origin http.HandlerFunc) {
+// use has an origin answer a request, as a site does. It reports whether the request found a place.
+func (r *rig) use(client context.Context, w http.ResponseWriter, t ticket, origin http.HandlerFunc) bool {
+	turn, _ := r.take(client, &t)
+	if turn.Place == nil {
+		return false
+	}
 	request := httptest.NewRequestWithContext(client, http.MethodGet, "/", nil)
-	_ = r.ask(req).place.Use(w, request, func(w http.ResponseWriter) error { origin(w, request); return nil })
-	if request.Context() != client {
-		r.t.Error("the request has not got its context back")
-	}
+	defer func() {
+		turn.Place.Release()
+		if request.Context() != client {
+			r.t.Error("the request has not got its context back")
+		}
+	}()
+	origin(turn.Place.Watch(w, request), request)
+	return true
 }
 
-func (r *rig) wantInUse(want int, when string) {
-	r.t.Helper()
-	if got := r.Status().InUse; got != want {
-		r.t.Errorf("%s: %d places are in use, want %d", when, got, want)
-	}
-}
-
-// A slowReader takes its time over each write.
-type slowReader struct {
+// A reader is a client's end of an answer.
+type reader struct {
 	http.ResponseWriter
-	wait func()
+	perWrite time.Duration
+	sendfile *bool
 }
 
-func (s slowReader) Write(p []byte) (int, error) { s.wait(); return len(p), nil }
+func (s reader) Write(p []byte) (int, error) {
+	time.Sleep(s.perWrite)
+	return len(p), nil
+}
+
+func (s reader) ReadFrom(r io.Reader) (int64, error) {
+	*s.sendfile = true
+	return io.Copy(io.Discard, r)
+}
+
+func send(w http.ResponseWriter, n int) { _, _ = w.Write(make([]byte, n)) }
 
 func TestAPlaceIsGivenBackEarly(t *testing.T) {
-	write := func(w http.ResponseWriter, n int) { _, _ = w.Write(make([]byte, n)) }
-	type step func(*rig, http.ResponseWriter)
 	for name, c := range map[string]struct {
 		perWrite      time.Duration
-		almost, final step
+		almost, final func(http.ResponseWriter)
 	}{
-		"after 1 MiB": {0, func(_ *rig, w http.ResponseWriter) { write(w, 1<<20-1) }, func(_ *rig, w http.ResponseWriter) { write(w, 1) }},
+		"after 1 MiB": {0, func(w http.ResponseWriter) { send(w, 1<<20-1) }, func(w http.ResponseWriter) { send(w, 1) }},
 		"for an event stream": {
-			0, func(_ *rig, w http.ResponseWriter) {
-				w.Header().Set("Content-Type", "Text/Event-Stream; charset=utf-8")
-			},
-			func(_ *rig, w http.ResponseWriter) { w.(http.Flusher).Flush() },
+			0, func(w http.ResponseWriter) { w.Header().Set("Content-Type", "Text/Event-Stream; charset=utf-8") },
+			func(w http.ResponseWriter) { w.(http.Flusher).Flush() },
 		},
 		"for another protocol": {
-			0, func(_ *rig, w http.ResponseWriter) { w.WriteHeader(http.StatusEarlyHints) },
-			func(_ *rig, w http.ResponseWriter) { w.WriteHeader(http.StatusSwitchingProtocols) },
+			0, func(w http.ResponseWriter) { w.WriteHeader(http.StatusEarlyHints) },
+			func(w http.ResponseWriter) { w.WriteHeader(http.StatusSwitchingProtocols) },
 		},
 		"after 30 s": {
-			0, func(r *rig, w http.ResponseWriter) { write(w, 1); r.time.Advance(30*time.Second - 1) },
-			func(r *rig, _ http.ResponseWriter) { r.time.Advance(1) },
+			0, func(w http.ResponseWriter) { send(w, 1); time.Sleep(30*time.Second - 1) },
+			func(http.ResponseWriter) { time.Sleep(1) },
 		},
 		"for a slow reader": {
-			400 * time.Millisecond, func(_ *rig, w http.ResponseWriter) { write(w, 1); write(w, 1) },
-			func(_ *rig, w http.ResponseWriter) { write(w, 1) },
+			400 * time.Millisecond, func(w http.ResponseWriter) { send(w, 1); send(w, 1) },
+			func(w http.ResponseWriter) { send(w, 1) },
 		},
 	} {
-		r := newRig(t, 1)
-		client, hangUp := context.WithCancel(t.Context())
-		reader := slowReader{httptest.NewRecorder(), func() { r.time.Advance(c.perWrite) }}
-		r.use(client, reader, Request{URL: "/poll"}, func(w http.ResponseWriter, request *http.Request) {
-			c.almost(r, w)
-			r.wantInUse(1, name+", just before")
-			c.final(r, w)
-			r.wantInUse(0, name)
-			hangUp()
-			<-request.Context().Done() // or a stream would outlive its client
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, 1)
+			client, hangUp := context.WithCancel(t.Context())
+			defer hangUp()
+			r.use(client, reader{ResponseWriter: httptest.NewRecorder(), perWrite: c.perWrite}, ticket{uri: "/poll"}, func(w http.ResponseWriter, request *http.Request) {
+				c.almost(w)
+				r.wantInUse(1, name+", just before")
+				c.final(w)
+				r.wantInUse(0, name)
+				hangUp()
+				<-request.Context().Done() // or a stream would outlive its client
+			})
+			r.wantInUse(0, name+", at the end")
+			if logged := r.logs.FilterMessageSnippet("long poll").All(); (len(logged) == 1 && logged[0].ContextMap()["uri"] == "/poll") != (name == "after 30 s") {
+				t.Errorf("%s: the log has %v", name, logged)
+			}
 		})
-		r.wantInUse(0, name+", at the end")
-		if logged := r.logs.FilterMessageSnippet("long poll").All(); (len(logged) == 1 && logged[0].ContextMap()["uri"] == "/poll") != (name == "after 30 s") {
-			t.Errorf("%s: the log has %v", name, logged)
-		}
+	}
+}
+
+func TestAFileKeepsSendfile(t *testing.T) {
+	var sendfile bool
+	newRig(t, 1).use(t.Context(), reader{ResponseWriter: httptest.NewRecorder(), sendfile: &sendfile}, ticket{}, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.CopyN(w, strings.NewReader("a file"), 6) // as http.ServeContent does
+	})
+	if !sendfile {
+		t.Error("the file was copied through Write")
 	}
 }
 
 func TestAPlaceStaysTakenWhenItsClientHangsUp(t *testing.T) {
-	r := newRig(t, 1)
-	client, hangUp := context.WithCancel(t.Context())
-	gone := slowReader{httptest.NewRecorder(), func() { t.Error("wrote to a client that has gone") }}
-	r.use(client, gone, Request{}, func(w http.ResponseWriter, request *http.Request) {
-		hangUp()
-		if _, err := io.WriteString(w, "the first half"); err != nil || request.Context().Err() != nil {
-			t.Errorf("the origin was stopped: %v, %v", err, request.Context().Err())
-		}
-		r.wantInUse(1, "while the origin works")
+	synctest.Test(t, func(t *testing.T) {
+		r, gone := newRig(t, 1), httptest.NewRecorder()
+		client, hangUp := context.WithCancel(t.Context())
+		defer hangUp()
+		r.use(client, gone, ticket{}, func(w http.ResponseWriter, request *http.Request) {
+			hangUp()
+			if _, err := io.WriteString(w, "the first half"); err != nil || request.Context().Err() != nil || gone.Body.Len() > 0 {
+				t.Errorf("the origin was stopped, or the client was written to: %v, %v", err, request.Context().Err())
+			}
+			r.wantInUse(1, "while the origin works")
+		})
+		r.wantInUse(0, "once it has answered")
 	})
-	r.wantInUse(0, "once it has answered")
-}
-
-func TestAnExcuseIsDoubtedWhileItGetsTooManyPages(t *testing.T) {
-	r := newRig(t, 1)
-	image := Request{Line: Line{Kind: Part}, Excuse: "image"}
-	// answer has so many excused requests at the origin together.
-	answer := func(n, status int, contentType string) {
-		tickets := make([]*ticket, n)
-		for i := range tickets {
-			tickets[i] = r.ask(image)
-		}
-		r.wantInUse(1, "with excused requests at the origin")
-		for _, k := range tickets {
-			_ = k.place.Use(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil), func(w http.ResponseWriter) error {
-				w.Header().Set("Content-Type", contentType)
-				w.WriteHeader(status)
-				return nil
-			})
-		}
-	}
-	r.ask(Request{})
-	answer(500, 200, "image/png")
-	answer(500, 404, "text/html")
-	answer(14, 200, "text/html")
-	for range 100 {
-		answer(11, 200, "text/html")
-	}
-	r.wantLog(0, "need places")
-
-	answer(12, 200, "text/html")
-	r.wantLog(1, "need places")
-	r.want(placed, "another excuse", r.ask(Request{Excuse: "style"}))
-	for range 12 { // each is turned away, which shows that the flood goes on
-		k := r.ask(image)
-		r.want(waits, "a doubted excuse", k)
-		r.time.Advance(10 * time.Second)
-	}
-	r.time.Advance(time.Minute)
-	r.want(placed, "after the flood", r.ask(image))
 }
 
 // The endings are all the ways in which a handler can finish with a place.
-var endings = []func(http.ResponseWriter) error{
-	func(w http.ResponseWriter) error { _, err := w.Write([]byte("page")); return err },
-	func(http.ResponseWriter) error { return errors.New("the server writes an error page") },
-	func(http.ResponseWriter) error { panic("a handler's fault") },
-	func(w http.ResponseWriter) error { _, _ = w.Write([]byte("half")); panic(http.ErrAbortHandler) },
-	func(w http.ResponseWriter) error { w.WriteHeader(http.StatusSwitchingProtocols); return nil },
-	func(w http.ResponseWriter) error { _, err := w.Write(make([]byte, maxSent)); return err },
+var endings = []func(http.ResponseWriter){
+	func(w http.ResponseWriter) { send(w, 1) },
+	func(http.ResponseWriter) {}, // it returns an error
+	func(http.ResponseWriter) { panic(errors.New("a handler's fault")) },
+	func(w http.ResponseWriter) { send(w, 1); panic(http.ErrAbortHandler) },
+	func(w http.ResponseWriter) { w.WriteHeader(http.StatusSwitchingProtocols) },
+	func(w http.ResponseWriter) { send(w, maxSent) },
 }
 
-func TestPlacesNeverExceedTheNumberAndAllComeBack(t *testing.T) {
+func TestEveryPlaceComesBackAndEveryWaitEnds(t *testing.T) {
+	times := []time.Duration{0, 0, 50 * time.Millisecond, 200 * time.Millisecond, 700 * time.Millisecond, 3 * time.Second, 40 * time.Second}
 	for seed := range uint64(20) {
-		places := 1 + int(seed%5)
-		r := newRig(t, places)
-		var clients sync.WaitGroup
-		var done atomic.Bool
-		var served atomic.Int64
-		visit := func(random *rand.Rand) {
-			defer func() { _ = recover() }()
-			ctx, hangUp := context.WithCancel(t.Context())
-			defer hangUp()
-			if random.IntN(4) == 0 {
-				go hangUp()
-			}
-			req := Request{Line: Line{Kind(random.IntN(len(patience))), strconv.Itoa(random.IntN(3)), random.IntN(2) == 0}}
-			if random.IntN(8) == 0 {
-				req.Excuse = "image"
-			}
-			if place := r.Take(ctx, req); place != nil {
-				served.Add(1)
-				_ = place.Use(slowReader{httptest.NewRecorder(), runtime.Gosched}, httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil),
-					func(w http.ResponseWriter) error {
-						runtime.Gosched()
-						return endings[random.IntN(len(endings))](w)
-					})
-			}
-		}
-		for client := range uint64(30) {
-			clients.Go(func() {
-				random := rand.New(rand.NewPCG(seed, client))
-				for range 20 {
-					visit(random)
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, 1+int(seed%5))
+			var served, turnedAway atomic.Int64
+			visit := func(random *rand.Rand) {
+				defer func() {
+					if cause := recover(); cause != nil && !strings.Contains(cause.(error).Error(), "andler") {
+						t.Error(cause)
+					}
+				}()
+				someTime := func() time.Duration { return times[random.IntN(len(times))] }
+				ctx, hangUp := context.WithTimeout(t.Context(), 4*someTime())
+				defer hangUp()
+				req := ticket{client: clientID(random.IntN(300)), kind: kind(random.IntN(int(kinds))), sharedLine: lineID{sum: random.Uint64N(3)}}
+				req.canAsk = req.kind.isPage() && random.IntN(2) == 0
+				req.ownLine.sum, req.brief = uint64(req.client), req.canAsk
+				came := time.Now()
+				if !r.use(ctx, reader{ResponseWriter: httptest.NewRecorder(), perWrite: someTime() / 10}, req, func(w http.ResponseWriter, _ *http.Request) {
+					served.Add(1)
+					time.Sleep(someTime())
+					endings[random.IntN(len(endings))](w)
+				}) {
+					turnedAway.Add(1)
+					if time.Since(came) > 30*time.Second {
+						t.Errorf("seed %d: a request waited for %v", seed, time.Since(came))
+					}
 				}
-			})
-		}
-		go func() { clients.Wait(); done.Store(true) }()
-		for random := rand.New(rand.NewPCG(seed, 99)); !done.Load(); runtime.Gosched() {
-			r.time.Advance(time.Duration(random.IntN(4_000)) * time.Millisecond) // so that every time limit falls due now and then
-			r.resize(places, false)
-		}
-		r.time.Advance(2 * time.Minute)
-		if st := r.Status(); st.InUse+r.excuses["image"].atOrigin != 0 || st.Waiting != 0 || st.MostInUse > places || served.Load() == 0 || len(r.lines)+len(r.turns)+r.time.Pending() != 0 {
-			t.Errorf("seed %d: %d were served, and %d timers are left: %+v", seed, served.Load(), r.time.Pending(), st)
-		}
+				r.resize(1 + random.IntN(5))
+			}
+			var clients sync.WaitGroup
+			for client := range uint64(40) {
+				clients.Go(func() {
+					random := rand.New(rand.NewPCG(seed, client))
+					for range 20 {
+						visit(random)
+					}
+				})
+			}
+			clients.Wait()
+			time.Sleep(2 * time.Minute)
+			st := r.status("")
+			if st.InUse+st.Waiting+len(st.Busy) != 0 || served.Load() == 0 || turnedAway.Load() == 0 || r.troubled || r.alarm.Stop() {
+				t.Errorf("seed %d: %d were served and %d not, and the queue is not at rest: %+v", seed, served.Load(), turnedAway.Load(), st)
+			}
+			for i := range r.classes {
+				if c := &r.classes[i]; c.counted.Len()+c.waiting+c.lightest.Len()+c.longest.Len()+c.used.open != 0 {
+					t.Errorf("seed %d: %s have left something", seed, c)
+				}
+			}
+		})
 	}
 }

@@ -1,259 +1,202 @@
-// Package capacity limits how many requests are at an origin at one time, and says whose turn is next.
-// A scraper can forge any header, but not those two things.
-//
-// A request that finds no place waits in a line with its own kind, and each free place
-// goes to the next line in turn. So a swarm of any size gets one turn.
 package capacity
 
 import (
+	"container/list"
 	"context"
-	"slices"
+	"hash/maphash"
+	"math"
+	"strings"
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-const (
-	maxLine    = 100
-	maxWaiting = 2_000
-)
+const never = time.Duration(math.MaxInt64)
 
-// A Clock tells the time, and calls a function later unless it is stopped.
-type Clock struct {
-	Now       func() time.Time
-	AfterFunc func(time.Duration, func()) (stop func() bool)
-}
-
-// SystemClock is the real one.
-var SystemClock = Clock{time.Now, func(d time.Duration, f func()) func() bool { return time.AfterFunc(d, f).Stop }}
-
-// A Kind is a kind of client.
-type Kind uint8
-
-// The kinds.
-const (
-	Other    Kind = iota
-	Regular       // it has had its pass for a while
-	Newcomer      // it has just pressed the button, or is trying again
-	Named         // the catalogue knows it
-	Browser       // it opens a page and has no pass, so it can be asked to press
-	Part          // a page makes the request, in a browser with no pass
-)
-
-// patience is how long each kind waits. A Browser's is short, since the challenge gives it a better line.
-var patience = [...]time.Duration{
-	Other: 10 * time.Second, Regular: 30 * time.Second, Newcomer: 30 * time.Second,
-	Named: 10 * time.Second, Browser: 2 * time.Second, Part: 10 * time.Second,
-}
-
-// A Line is shared by the requests that wait behind each other.
-type Line struct {
-	Kind       Kind
-	Name       string // which Regular, or which Named client
-	Disallowed bool
-}
-
-// side is the Line's index in what is kept apart for allowed and for disallowed URLs.
-func (l Line) side() int {
-	if l.Disallowed {
-		return 1
-	}
-	return 0
-}
-
-// A Request asks for a place.
-type Request struct {
-	Line
-	// Excuse says why the request is likely to cost the origin little, and so needs
-	// no place. It is empty for most, and otherwise one of a few fixed texts.
-	Excuse string
-	URL    string // for the log
-}
-
-// Settings are a Queue's. Log is required.
-type Settings struct {
-	Places  int
-	Observe bool // requests are counted, and none waits
-	Log     *zap.Logger
-}
-
-// A Queue holds the places of one origin. It is safe for concurrent use.
-type Queue struct {
-	clock Clock
+// A queue holds the places of one origin, and those who wait for them. All times are counted from its start.
+// The work for a request does not depend on how many wait, beyond a heap's logarithm, and an idle queue has no timer.
+type queue struct {
+	seed  maphash.Seed
+	start time.Time
 
 	mu       sync.Mutex
 	settings Settings
-	used     [2]int // by side
-	lines    map[Line][]*waiter
-	turns    []Line  // the keys of lines, with the next to be served first
-	last     [2]Line // by side, the line that was served last
-	waiting  int
-	spells   [2]spell // by side
-	excuses  map[string]*excuse
-	usual    time.Duration // how long a place is held, on a moving average
-	totals   Totals
+	stopped  bool
+	classes  [int(visitors) * int(kinds)]class
+	lines    *simplelru.LRU[lineKey, *line]
+	memory   memory
+	alarm    *time.Timer // rings when the passing of time alone changes something
+
+	taken, waiting int
+	troubled       bool          // some class is crowded, or in a busy spell
+	anyCrowded     bool          // some class is crowded
+	lastPage       time.Duration // when the origin last finished a page
+	totals         Totals
+	floods         []Flood
+	hosts          map[string]bool // those that have been asked for, up to maxHosts
 }
 
 // A waiter is a request in a line.
 type waiter struct {
-	Request
-	came   time.Time
-	stop   func() bool
-	answer chan *Place // gets one value, which is nil if the request is turned away
+	ticket
+	line   *line
+	inLine *list.Element // nil once it has left
+	came   time.Duration
+	timer  *time.Timer
+	done   chan struct{} // closed when the fields below are set
+
+	place  *Place
+	asked  bool
+	waited time.Duration
 }
 
-// New returns a Queue with no places. Give it some with Configure.
-func New(clock Clock) *Queue {
-	return &Queue{clock: clock, lines: make(map[Line][]*waiter), excuses: make(map[string]*excuse)}
+func newQueue(memoryFull func()) *queue {
+	q := &queue{seed: maphash.MakeSeed(), start: time.Now(), memory: newMemory(memoryFull), hosts: make(map[string]bool)}
+	q.lines, _ = simplelru.NewLRU[lineKey, *line](maxLines, nil) // it fails only for a size below one
+	for i := range q.classes {
+		c := &q.classes[i]
+		c.visitor, c.kind, c.longest.order = visitor(i/int(kinds)), kind(i%int(kinds)), byLength
+	}
+	q.alarm = time.AfterFunc(never, func() { q.unlock(q.lock()) })
+	q.alarm.Stop()
+	return q
 }
 
-// Configure changes the settings. Requests keep their places, and their places in line.
-func (q *Queue) Configure(s Settings) {
+func (q *queue) class(v visitor, k kind) *class { return &q.classes[int(v)*int(kinds)+int(k)] }
+
+// lock brings the queue up to the present, and returns that time.
+func (q *queue) lock() time.Duration {
 	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.settings = s
-	q.admit()
+	now := time.Since(q.start)
+	q.memory.age(now)
+	if q.waiting > 0 || q.troubled {
+		q.review(now)
+	}
+	return now
 }
 
-// Take returns a place, after a wait if need be. It returns nil if the request
-// is turned away, or if ctx ends while it waits. The caller must use the Place.
-func (q *Queue) Take(ctx context.Context, r Request) *Place {
-	place, w := q.arrive(r)
+// unlock gives a place to everyone who may now have one.
+func (q *queue) unlock(now time.Duration) {
+	defer q.mu.Unlock()
+	if q.waiting == 0 && !q.troubled {
+		return
+	}
+	for c := q.next(now); c != nil; c = q.next(now) {
+		w := c.lightest.top().first()
+		w.place = q.seat(&w.ticket, w.line, now)
+		q.leave(w, now)
+	}
+	if at := q.nextChange(now); at != never {
+		q.alarm.Reset(at - now)
+	}
+}
+
+func (q *queue) configure(s Settings) {
+	defer q.unlock(q.lock())
+	q.settings = s
+}
+
+// stop answers all who wait, and lets nobody wait from then on.
+func (q *queue) stop() {
+	now := q.lock()
+	defer q.unlock(now)
+	q.stopped = true
+	for i := range q.classes {
+		for c := &q.classes[i]; c.waiting > 0; {
+			q.leave(c.lightest.top().first(), now)
+		}
+	}
+}
+
+func (q *queue) recognise(t *ticket) visitor {
+	defer q.unlock(q.lock())
+	return max(t.atLeast, q.memory.recognise(t.client))
+}
+
+// take returns a request's turn, after a wait if need be, and whether it is to be asked to press the button.
+func (q *queue) take(ctx context.Context, t *ticket) (turn Turn, asked bool) {
+	turn, asked, w := q.arrive(ctx, t)
 	if w == nil {
-		return place
+		return turn, asked
 	}
 	select {
-	case place = <-w.answer:
+	case <-w.done:
 	case <-ctx.Done():
 		q.withdraw(w, false)
-		place = <-w.answer
 	}
-	if place != nil && ctx.Err() != nil {
-		place.release()
-		return nil
+	turn.Place, turn.Waited = w.place, w.waited
+	if turn.Place != nil && ctx.Err() != nil {
+		turn.Place.Release()
+		turn.Place = nil
 	}
-	return place
+	return turn, w.asked
 }
 
-// arrive returns a place, or a waiter, or neither if the request is turned away.
-func (q *Queue) arrive(r Request) (*Place, *waiter) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	now := q.clock.Now()
+// arrive settles a request at once, or else returns its waiter.
+func (q *queue) arrive(ctx context.Context, t *ticket) (turn Turn, asked bool, w *waiter) {
+	now := q.lock()
+	defer q.unlock(now)
+	v := max(t.atLeast, q.memory.recognise(t.client))
+	c := q.class(v, t.kind)
+	if len(q.hosts) < maxHosts && !q.hosts[t.host] {
+		q.hosts[strings.Clone(t.host)] = true
+	}
+	turn.Visitor = v.String()
 	switch {
-	case r.Excuse != "" && q.accepts(r.Excuse, now):
-		return q.newPlace(r, now), nil
-	case r.Kind == Browser && q.askedInSpell(r.side(), now):
-		return nil, nil
-	case q.hasRoom(r.Line): // so nobody is waiting who could have this place
-		return q.seat(r, now), nil
-	case len(q.lines[r.Line]) >= maxLine || q.waiting >= maxWaiting:
-		q.turnAway(r, now)
-		return nil, nil
+	case ctx.Err() != nil:
+	case !t.observe && t.canAsk && c.spell.isOn():
+		asked = q.turnAway(c, t, now, false)
+	case t.observe || c.waiting == 0 && q.mayGo(c, t, now):
+		turn.Place = q.seat(t, q.lineOf(c, t), now)
+	case !q.stopped:
+		w = q.enqueue(c, t, now)
 	}
-	w := &waiter{Request: r, came: now, answer: make(chan *Place, 1)}
-	q.limitWait(w)
-	if len(q.lines[r.Line]) == 0 {
-		q.turns = append(q.turns, r.Line)
+	return turn, asked, w
+}
+
+// enqueue puts a request in its line. A full class turns away the newest request of its longest line.
+func (q *queue) enqueue(c *class, t *ticket, now time.Duration) *waiter {
+	w := &waiter{ticket: *t, line: q.lineOf(c, t), came: now, done: make(chan struct{})}
+	maxWait, maxWaiting := c.bounds(t)
+	w.timer = time.AfterFunc(maxWait, func() { q.withdraw(w, true) })
+	if c.waiting == 0 {
+		c.waitingSince = now
 	}
-	q.lines[r.Line] = append(q.lines[r.Line], w)
+	w.line.push(w, now)
+	c.waiting++
 	q.waiting++
-	return nil, w
-}
-
-func (q *Queue) limitWait(w *waiter) {
-	w.stop = q.clock.AfterFunc(patience[w.Kind], func() { q.withdraw(w, true) })
-}
-
-// share returns how many places one side may hold. A flood on disallowed URLs must leave room for the rest.
-func (q *Queue) share(side int) int { return max(1, q.settings.Places/(1+side)) }
-
-func (q *Queue) hasRoom(l Line) bool {
-	return q.settings.Observe || q.inUse() < q.settings.Places && q.used[l.side()] < q.share(l.side())
-}
-
-func (q *Queue) inUse() int { return q.used[0] + q.used[1] }
-
-func (q *Queue) seat(r Request, now time.Time) *Place {
-	q.used[r.side()]++
-	q.totals.MostInUse = max(q.totals.MostInUse, q.inUse())
-	r.Excuse = ""
-	return q.newPlace(r, now)
-}
-
-// admit gives each free place to the first line that may have it, and sends that line to the back.
-// A line that forms joins behind it, so the line that was served last lets one other of its side go first.
-func (q *Queue) admit() {
-	for {
-		i := slices.IndexFunc(q.turns, q.hasRoom)
-		if i < 0 {
-			return
-		}
-		if first := q.turns[i]; first == q.last[first.side()] {
-			i = max(i, slices.IndexFunc(q.turns, func(l Line) bool { return l != first && l.side() == first.side() }))
-		}
-		line, now := q.turns[i], q.clock.Now()
-		q.turns, q.last[line.side()] = append(slices.Delete(q.turns, i, i+1), line), line
-		w := q.lines[line][0]
-		q.leave(w, now)
-		w.answer <- q.seat(w.Request, now)
+	if c.waiting > maxWaiting {
+		loser := c.longest.top().last()
+		loser.asked = q.turnAway(c, &loser.ticket, now, true)
+		q.leave(loser, now)
 	}
+	return w
 }
 
 // withdraw ends a wait, unless it has ended already.
-func (q *Queue) withdraw(w *waiter, timedOut bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if !slices.Contains(q.lines[w.Line], w) {
+func (q *queue) withdraw(w *waiter, timedOut bool) {
+	now := q.lock()
+	defer q.unlock(now)
+	if w.inLine == nil {
 		return
 	}
-	if timedOut && w.Kind == Browser && !w.Disallowed && q.used[0] == 0 {
-		q.limitWait(w) // a disallowed URL holds the only place, and such URLs must never make allowed ones ask
-		return
+	if timedOut {
+		w.asked = q.turnAway(w.line.class, &w.ticket, now, true)
 	}
-	now := q.clock.Now()
-	if q.leave(w, now); timedOut {
-		q.turnAway(w.Request, now)
-	}
-	w.answer <- nil
+	q.leave(w, now)
 }
 
-func (q *Queue) leave(w *waiter, now time.Time) {
-	w.stop()
+// leave takes a waiter out of its line, and wakes it.
+func (q *queue) leave(w *waiter, now time.Duration) {
+	w.timer.Stop()
+	w.line.remove(w, now)
+	w.line.class.waiting--
 	q.waiting--
-	q.totals.Waited++
-	q.totals.WaitSeconds += now.Sub(w.came).Seconds()
-	q.lines[w.Line] = slices.DeleteFunc(q.lines[w.Line], func(other *waiter) bool { return other == w })
-	if len(q.lines[w.Line]) == 0 {
-		delete(q.lines, w.Line)
-		q.turns = slices.DeleteFunc(q.turns, func(l Line) bool { return l == w.Line })
+	w.waited = now - w.came
+	if w.waited > 0 {
+		q.totals.Waited++
+		q.totals.WaitSeconds += w.waited.Seconds()
 	}
-}
-
-func (q *Queue) turnAway(r Request, now time.Time) {
-	q.totals.TurnedAway++
-	if r.Excuse != "" {
-		q.excuses[r.Excuse].doubtedUntil = now.Add(spellLength)
-	}
-	if r.Kind == Browser {
-		q.beBusy(r.side(), now)
-	}
-}
-
-// vacate frees a place.
-func (q *Queue) vacate(p *Place) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if p.request.Excuse != "" {
-		q.excuses[p.request.Excuse].atOrigin--
-		return
-	}
-	held := q.clock.Now().Sub(p.taken)
-	if q.usual == 0 {
-		q.usual = held
-	}
-	q.usual += (held - q.usual) / 8
-	q.used[p.request.side()]--
-	q.admit()
+	close(w.done)
 }

@@ -2,236 +2,290 @@ package capacity
 
 import (
 	"context"
-	"slices"
-	"strconv"
+	"fmt"
+	"runtime"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
-
-	"github.com/caddyrobots/caddy-robots/internal/expect"
 )
 
-// A rig is a Queue with a clock and a log that a test controls.
+// A rig is a queue with a log that a test reads.
 type rig struct {
-	*Queue
-	t    *testing.T
-	time *expect.Clock
-	logs *observer.ObservedLogs
+	*queue
+	t       testing.TB
+	logs    *observer.ObservedLogs
+	log     *zap.Logger
+	clients clientID
+	lost    int // regulars, for want of room
 }
 
-func newRig(t *testing.T, places int) *rig {
+func newRig(t testing.TB, places int) *rig {
 	core, logs := observer.New(zap.InfoLevel)
-	clock := expect.NewClock()
-	q := New(Clock{clock.Now, clock.AfterFunc})
-	q.Configure(Settings{Places: places, Log: zap.New(core)})
-	return &rig{q, t, clock, logs}
+	r := &rig{t: t, logs: logs, log: zap.New(core)}
+	r.queue = newQueue(func() { r.lost++ })
+	r.resize(places)
+	return r
 }
 
-func (r *rig) resize(places int, observe bool) {
-	r.Configure(Settings{Places: places, Observe: observe, Log: r.settings.Log})
+func (r *rig) resize(places int) { r.configure(Settings{Places: places, Log: r.log}) }
+
+func (r *rig) wantInUse(want int, when string) {
+	r.t.Helper()
+	synctest.Wait()
+	if got := r.status("").InUse; got != want {
+		r.t.Errorf("%s: %d places are in use, want %d", when, got, want)
+	}
 }
 
-// The states of a ticket.
-const (
-	placed = "placed"
-	waits  = "waits"
-	away   = "turned away"
-)
-
-// A ticket is a request that does not block the test while it waits.
-type ticket struct {
+// A call is a request that does not block the test while it waits.
+type call struct {
 	place  *Place
 	waiter *waiter
 }
 
-func (r *rig) ask(req Request) *ticket {
-	place, w := r.arrive(req)
-	return &ticket{place, w}
+func (r *rig) ask(t ticket) *call {
+	turn, _, w := r.arrive(context.Background(), &t)
+	return &call{turn.Place, w}
 }
 
-func (r *rig) askMany(n int, line Line) (all []*ticket) {
+// askMany sends requests of one class, each from another client.
+func (r *rig) askMany(n int, v visitor, k kind) (all []*call) {
 	for range n {
-		all = append(all, r.ask(Request{Line: line}))
+		r.clients++
+		all = append(all, r.ask(ticket{client: r.clients, atLeast: v, kind: k, ownLine: lineID{sum: uint64(r.clients)}}))
 	}
 	return all
 }
 
-func (k *ticket) state() string {
-	if k.waiter != nil {
+func (c *call) isPlaced() bool {
+	if c.waiter != nil {
 		select {
-		case k.place = <-k.waiter.answer:
-			k.waiter = nil
+		case <-c.waiter.done:
+			c.place = c.waiter.place
 		default:
-			return waits
 		}
 	}
-	if k.place == nil {
-		return away
-	}
-	return placed
+	return c.place != nil && !c.place.givenBack.Load()
 }
 
-func (r *rig) want(state, who string, tickets ...*ticket) {
+// finish ends the calls that are at the origin, each with a page.
+func finish(calls ...*call) {
+	var placed []*Place
+	for _, c := range calls {
+		if c.isPlaced() {
+			placed = append(placed, c.place)
+		}
+	}
+	for _, p := range placed {
+		p.gotPage = true
+		p.Release()
+	}
+}
+
+func (r *rig) wantPlaced(want int, who string, calls ...*call) {
 	r.t.Helper()
-	for _, k := range tickets {
-		if got := k.state(); got != state {
-			r.t.Fatalf("%s: %s, want %s", who, got, state)
+	synctest.Wait()
+	got := 0
+	for _, c := range calls {
+		if c.isPlaced() {
+			got++
+		}
+	}
+	if got != want {
+		r.t.Errorf("%s: %d have a place, want %d", who, got, want)
+	}
+}
+
+func TestWhoGoesWhileAllIsCalm(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 4)
+		r.wantPlaced(3, "new clients", r.askMany(5, newcomer, page)...)
+		r.wantPlaced(1, "new clients of another kind", r.askMany(2, newcomer, service)...)
+		known := r.askMany(7, returning, part)
+		r.wantPlaced(4, "known clients", known...)
+		time.Sleep(500 * time.Millisecond)
+		r.wantPlaced(5, "known clients, after half a second", known...)
+	})
+}
+
+func TestAFloodNeverTakesTheLastWorker(t *testing.T) {
+	for places, want := range map[int][2]int{1: {1, 1}, 2: {1, 1}, 4: {2, 3}, 9: {4, 8}} {
+		for i, k := range []kind{otherCrawler, pass} {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t, places)
+				flood := r.askMany(50, newcomer, k)
+				time.Sleep(time.Second)
+				finish(flood...)
+				r.wantPlaced(want[i], fmt.Sprint(kindWords[k].plain, " at ", places), flood...)
+				r.wantPlaced(1, "somebody else", r.askMany(1, newcomer, service)...)
+			})
 		}
 	}
 }
 
-func (r *rig) wantLog(want int, text string) {
-	r.t.Helper()
-	if got := r.logs.FilterMessageSnippet(text).Len(); got != want {
-		r.t.Errorf("%d log lines say %q, want %d", got, text, want)
-	}
-}
-
-func TestDisallowedURLsHoldHalfThePlacesAndAtLeastOne(t *testing.T) {
-	for places, half := range map[int]int{1: 1, 2: 1, 3: 1, 4: 2, 9: 4} {
-		r := newRig(t, places)
-		flood := r.askMany(places+1, Line{Disallowed: true})
-		r.want(placed, "within the half", flood[:half]...)
-		r.want(waits, "past the half", flood[half:]...)
-		rest := r.askMany(places-half+1, Line{})
-		r.want(placed, "an allowed URL", rest[:places-half]...)
-		r.want(waits, "past the number", rest[places-half])
-	}
-}
-
-func TestEachFreePlaceGoesToTheNextLine(t *testing.T) {
-	r := newRig(t, 1)
-	holder := r.ask(Request{})
-	names := map[*ticket]string{}
-	for _, who := range []string{"swarm 1", "swarm 2", "swarm 3", "ann 1", "ann 2", "bob 1"} {
-		names[r.ask(Request{Line: Line{Kind: Regular, Name: who[:3]}})] = who
-	}
-	var order []string
-	for range len(names) {
-		holder.place.release()
-		for k, who := range names {
-			if k.state() == placed {
-				holder, order = k, append(order, who)
-				delete(names, k)
+func TestSlowIsNotBusy(t *testing.T) {
+	for name, tt := range map[string]struct {
+		pollers     visitor
+		after, took time.Duration
+		isPage      bool
+		want        int
+	}{
+		"a quick page shows room":          {returning, time.Second, time.Second, true, 0},
+		"one that was sent too soon, not":  {returning, time.Second - 1, 0, true, 3},
+		"nor a slow one":                   {returning, time.Second, time.Second + 1, true, 3},
+		"nor a static file or an error":    {returning, time.Second, 0, false, 3},
+		"and a flood's go on counting too": {newcomer, time.Second, 0, true, 3},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, 4)
+			r.askMany(3, tt.pollers, part)
+			if tt.pollers == newcomer {
+				r.askMany(1, newcomer, part)
 			}
-		}
-	}
-	if want := []string{"swarm 1", "ann 1", "bob 1", "swarm 2", "ann 2", "swarm 3"}; !slices.Equal(order, want) {
-		t.Errorf("served %q, want %q", order, want)
-	}
-}
-
-func TestNoLineHasTwoTurnsRunningWhileAnotherWaits(t *testing.T) {
-	r := newRig(t, 1)
-	swarm := r.askMany(3, Line{Kind: Newcomer})
-	swarm[0].place.release()
-	r.want(placed, "the swarm, while it is alone", swarm[1])
-	first, second := r.ask(Request{Line: Line{Kind: Regular}}), r.ask(Request{Line: Line{Kind: Named}})
-	swarm[1].place.release()
-	r.want(placed, "a line that has just formed", first)
-	first.place.release()
-	r.want(placed, "the swarm, after one other", swarm[2])
-	r.want(waits, "a second new line", second)
-}
-
-func TestNoLineStarves(t *testing.T) {
-	r := newRig(t, 1)
-	holder, served := r.ask(Request{}), make(map[Line]int)
-	lines := []Line{{Disallowed: true}, {Kind: Named}, {Kind: Part}}
-	waiting := make(map[*ticket]Line)
-	for _, line := range lines {
-		for _, k := range r.askMany(30, line) {
-			waiting[k] = line
-		}
-	}
-	for range 30 {
-		holder.place.release()
-		for k, line := range waiting {
-			if k.state() == placed {
-				holder, served[line] = k, served[line]+1
-				delete(waiting, k)
-			}
-		}
-	}
-	for _, line := range lines {
-		if served[line] != 10 {
-			t.Errorf("%+v had %d of 30 turns", line, served[line])
-		}
+			time.Sleep(tt.after)
+			p := r.askMany(1, regular, page)[0].place
+			time.Sleep(tt.took)
+			p.gotPage = tt.isPage
+			p.Release()
+			r.wantInUse(tt.want, name)
+		})
 	}
 }
 
-func TestALineThatMayNotHaveAPlaceHoldsUpNoOther(t *testing.T) {
-	r := newRig(t, 2)
-	flood, allowed := r.askMany(2, Line{Disallowed: true}), r.askMany(2, Line{})
-	allowed[0].place.release()
-	r.want(placed, "the allowed URL", allowed[1])
-	r.want(waits, "the disallowed URL", flood[1])
-}
-
-func TestEachKindWaitsItsTime(t *testing.T) {
-	for kind, seconds := range map[Kind]time.Duration{Regular: 30, Newcomer: 30, Named: 10, Browser: 2, Part: 10, Other: 10} {
+func TestTheLineThatHasUsedLeastGoesNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, 1)
-		r.ask(Request{})
-		k := r.ask(Request{Line: Line{Kind: kind}})
-		r.time.Advance(seconds*time.Second - 1)
-		r.want(waits, "just before its time", k)
-		r.time.Advance(1)
-		r.want(away, "at its time", k)
-		if st := r.Status(); st.Waiting != 0 || st.Waited != 1 || st.WaitSeconds != float64(seconds) || st.TurnedAway != 1 {
-			t.Errorf("kind %d: %+v", kind, st)
+		costs := map[uint64]time.Duration{1: 900 * time.Millisecond, 2: 100 * time.Millisecond}
+		used, calls := map[uint64]time.Duration{}, map[uint64]*call{}
+		ask := func(line uint64) {
+			r.clients++
+			calls[line] = r.ask(ticket{client: r.clients, kind: otherCrawler, sharedLine: lineID{sum: line}})
 		}
+		ask(1)
+		ask(2)
+		for range 200 {
+			for line, c := range calls {
+				if c.isPlaced() {
+					ask(line)
+					time.Sleep(costs[line])
+					used[line] += costs[line]
+					finish(c)
+					break
+				}
+			}
+		}
+		if share := float64(used[1]) / float64(used[1]+used[2]); share < 0.45 || share > 0.55 {
+			t.Errorf("the origin's time went to %v", used)
+		}
+	})
+}
+
+func TestASpellLastsAsLongAsTheFlood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 4) // a swarm's half makes 10 pages a second
+		come := func(perSecond, seconds int) {
+			for range perSecond * seconds {
+				r.clients++
+				go func(t ticket) {
+					if turn, _ := r.take(context.Background(), &t); turn.Place != nil {
+						time.Sleep(200 * time.Millisecond)
+						turn.Place.Release()
+					}
+				}(ticket{client: r.clients, kind: page, canAsk: true, brief: true})
+				time.Sleep(time.Second / time.Duration(perSecond))
+			}
+		}
+		want := func(ended int) {
+			t.Helper()
+			if a, b := r.logs.FilterMessageSnippet("spell starts").Len(), r.logs.FilterMessageSnippet("spell has ended").Len(); a != 1 || b != ended {
+				t.Errorf("%d spells have started, and %d have ended", a, b)
+			}
+		}
+		come(25, 300)
+		want(0)
+		come(8, 61)
+		want(1)
+		time.Sleep(time.Second)
+	})
+}
+
+func TestAClientIsForgottenAfterAWeekAway(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, ann := newRig(t, 1), ticket{client: 1}
+		finish(r.ask(ann))
+		time.Sleep(time.Hour)
+		for _, step := range []struct {
+			away time.Duration
+			want visitor
+		}{{0, regular}, {rememberFor - 2*time.Hour, regular}, {2 * time.Hour, newcomer}} {
+			time.Sleep(step.away)
+			if got := r.recognise(&ann); got != step.want {
+				t.Errorf("after %v more, it is %s", step.away, got)
+			}
+		}
+	})
+}
+
+func liveHeap() float64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc) / (1 << 20)
+}
+
+func TestAMillionNewClientsAndFullClassesTakeBoundedMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long")
+	}
+	// Neither swarm crowds the origin. The slower one makes regulars for a day, so only a client that has come twice outlasts it.
+	for gap, visits := range map[time.Duration]int{100 * time.Microsecond: 1, 100 * time.Millisecond: 2} {
+		synctest.Test(t, func(t *testing.T) {
+			before, r, ann := liveHeap(), newRig(t, 4), ticket{client: 1 << 40}
+			for range visits {
+				finish(r.ask(ann))
+				time.Sleep(2 * time.Minute)
+			}
+			for i := range uint64(1_000_000) {
+				stranger := ticket{client: clientID(i)}
+				if i >= 1_000_000-maxLines {
+					stranger.sharedLine.sum, stranger.name, stranger.uri = i, strings.Repeat("x", 1000), strings.Repeat("x", 1000)
+				}
+				r.ask(stranger).place.Release()
+				if i%1000 == 0 {
+					time.Sleep(1000 * gap)
+				}
+			}
+			r.clients = 1 << 20
+			for i := range r.classes {
+				r.askMany(600, r.classes[i].visitor, r.classes[i].kind)
+			}
+			grown, st := liveHeap()-before, r.status("")
+			t.Logf("with %d waiting, the heap has grown by %.0f MiB", st.Waiting, grown)
+			if grown > 40 || r.recognise(&ann) != regular || r.lost == 0 {
+				t.Errorf("the regular is %s, and the bound was reported %d times", r.recognise(&ann), r.lost)
+			}
+			r.stop()
+		})
 	}
 }
 
-func TestLinesAreBounded(t *testing.T) {
-	r := newRig(t, 1)
-	r.ask(Request{})
-	for i := range 20 {
-		line := r.askMany(101, Line{Kind: Named, Name: strconv.Itoa(i)})
-		r.want(waits, "in a line of 100", line[:100]...)
-		r.want(away, "one more in the line", line[100])
-	}
-	r.want(away, "one more than 2,000", r.ask(Request{}))
-	r.time.Advance(10 * time.Second)
-	if len(r.lines)+len(r.turns)+r.time.Pending() != 0 {
-		t.Errorf("%d lines, %d turns and %d timers are left", len(r.lines), len(r.turns), r.time.Pending())
-	}
-}
-
-func TestAClientThatHangsUpLeavesItsLine(t *testing.T) {
-	r := newRig(t, 1)
-	r.ask(Request{})
-	ctx, hangUp := context.WithCancel(t.Context())
-	hangUp()
-	if r.Take(ctx, Request{Line: Line{Kind: Browser}}) != nil {
-		t.Error("it got a place")
-	}
-	if st := r.Status(); st.Waiting+len(st.Busy)+r.time.Pending() != 0 {
-		t.Errorf("it left %+v", st)
-	}
-}
-
-func TestANewNumberKeepsPlacesAndLines(t *testing.T) {
-	r := newRig(t, 2)
-	all := r.askMany(5, Line{})
-	r.resize(3, false)
-	r.want(placed, "after a rise", all[2])
-	r.resize(1, false)
-	all[0].place.release()
-	all[1].place.release()
-	r.want(waits, "after a fall", all[3:]...)
-	all[2].place.release()
-	r.want(placed, "once there is room", all[3])
-}
-
-func TestInObserveModeNobodyWaits(t *testing.T) {
-	r := newRig(t, 1)
-	r.askMany(102, Line{Kind: Browser})
-	r.resize(1, true)
-	r.want(placed, "a browser, though a spell is on", r.askMany(3, Line{Kind: Browser})...)
-	if st := r.Status(); st.MostInUse != 104 || st.Waiting != 0 {
-		t.Errorf("got %+v", st)
+// BenchmarkTurn shows that a request costs no more when many wait.
+func BenchmarkTurn(b *testing.B) {
+	for _, waiting := range []int{10, 100, 499} {
+		b.Run(fmt.Sprint(waiting, " waiting"), func(b *testing.B) {
+			r := newRig(b, 1)
+			holder := r.askMany(1+waiting, newcomer, pass)[0].place
+			for b.Loop() {
+				r.clients++
+				r.ask(ticket{client: r.clients, kind: pass, sharedLine: lineID{sum: uint64(r.clients)}})
+				holder.Release()
+				holder = r.class(newcomer, pass).oldest()
+			}
+			r.stop()
+		})
 	}
 }

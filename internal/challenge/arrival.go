@@ -72,9 +72,9 @@ func (k *Key) unseal(v Visit, token string) (Arrival, bool) {
 	return Arrival{time.UnixMilli(millis), fields[1], fields[3], fields[2]}, true
 }
 
-// Restore changes the header of a request that goes on with this Arrival. It returns the names of the cookies
-// that it took out: those that the browser held back from another site, and any that it has been given since.
-func (a Arrival) Restore(h http.Header) (withheld []string) {
+// restore gives a request the header that it would have if the visitor came in the same way now. After a link from
+// another site, a cookie that did not come then is either SameSite=Strict or new. It stays only if it is known to be lax.
+func (a Arrival) restore(h http.Header, isLax func(name string) bool) {
 	site := h.Get("Sec-Fetch-Site")
 	if a.isClick() {
 		if site != "cross-site" {
@@ -83,27 +83,23 @@ func (a Arrival) Restore(h http.Header) (withheld []string) {
 		if site == "same-origin" {
 			h.Set("Sec-Fetch-Site", a.site)
 		}
-		return nil
+		return
 	}
 	delete(h, "Referer")
 	if site == "same-origin" {
 		h.Set("Sec-Fetch-Site", "cross-site")
 	}
 	if !a.isElsewhere() {
-		return nil
+		return
 	}
-	kept := slices.DeleteFunc(pairs(h), func(pair string) bool {
+	all := pairs(h)
+	kept := slices.DeleteFunc(all, func(pair string) bool {
 		name := nameOf(pair)
-		if name == "" || strings.Contains(name, cookiePrefix) || a.cameWith(name) {
-			return false
-		}
-		withheld = append(withheld, name)
-		return true
+		return name != "" && !strings.Contains(name, cookiePrefix) && !a.cameWith(name) && !isLax(name)
 	})
-	if withheld != nil {
+	if len(kept) < len(all) {
 		h.Set("Cookie", strings.TrimSpace(strings.Join(kept, ";")))
 	}
-	return withheld
 }
 
 func (a Arrival) cameWith(name string) bool {
@@ -113,9 +109,4 @@ func (a Arrival) cameWith(name string) bool {
 		}
 	}
 	return false
-}
-
-// KeepWithheld drops those of a response's cookies that would replace a withheld one, and so sign somebody out.
-func KeepWithheld(h http.Header, withheld []string) {
-	h["Set-Cookie"] = slices.DeleteFunc(h["Set-Cookie"], func(line string) bool { return slices.Contains(withheld, nameOf(line)) })
 }

@@ -5,10 +5,12 @@ package challenge
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 )
 
 // A Purpose is what a request seems to be for, by its headers.
@@ -43,14 +45,15 @@ var (
 	}
 )
 
-// RowOf returns the first row that fits a request. A request is spared only when it looks like something
+// Classify returns the first row that fits a request. A request is spared only when it looks like something
 // that a real browser or program sends. Any header can be forged, so more rows would gain nothing.
-func RowOf(method, uri string, h http.Header) Row {
+func Classify(req *request.Facts) Row {
+	h := req.Header
 	switch site, mode := h.Get("Sec-Fetch-Site"), h.Get("Sec-Fetch-Mode"); {
-	case method != http.MethodGet && method != http.MethodHead || h["Upgrade"] != nil:
+	case !req.IsRead() || h["Upgrade"] != nil:
 		return Row{Other, "it is neither a GET nor a HEAD, or it has Upgrade"}
 	case site == "" || mode == "":
-		return spareSignedIn(rowWithoutMetadata(uri, h), h)
+		return spareSignedIn(rowWithoutMetadata(req), h)
 	default:
 		return spareSignedIn(rowByMetadata(site, mode, h), h)
 	}
@@ -78,12 +81,16 @@ func rowByMetadata(site, mode string, h http.Header) Row {
 }
 
 // rowWithoutMetadata is for plain HTTP, old browsers and scripts.
-func rowWithoutMetadata(uri string, h http.Header) Row {
+func rowWithoutMetadata(req *request.Facts) Row {
+	h := req.Header
 	accept, language := strings.ToLower(h.Get("Accept")), h.Get("Accept-Language")
 	switch {
-	case slices.ContainsFunc(scriptHeaders, func(name string) bool { return h[name] != nil }) ||
-		strings.EqualFold(h.Get("X-Requested-With"), "XMLHttpRequest"):
+	case isScripts(h):
 		return Row{Other, "it has Range, Turbo-Frame, HX-Request or X-Requested-With: XMLHttpRequest"}
+	case strings.HasPrefix(accept, "application/json"):
+		return Row{Other, "Accept starts with JSON, as an app's or a script's does"}
+	case req.Host.HTTPS && isSafari(h.Get("User-Agent")) && refersFrom(h, req.Host.Hostname()):
+		return Row{Click, "it is Safari's over HTTPS, with a Referer from the site, as in a download"}
 	case namesHTML(h):
 		return Row{Opening, "Accept names HTML"}
 	case !claimsBrowser(h.Get("User-Agent")):
@@ -93,10 +100,15 @@ func rowWithoutMetadata(uri string, h http.Header) Row {
 	// Node's fetch sends a star. Our own cookies do not count, since the page hands them to any scraper.
 	case language != "" && language != "*" && (h.Get("Referer") != "" || len(siteCookies(h)) > 0):
 		return Row{Other, "it names a language, and has a Referer or a cookie"}
-	case policy.IsStored(uri):
+	case policy.IsStaticFile(req.URI):
 		return Row{Other, "the URL has a static extension"}
 	}
 	return Row{Opening, "it claims a browser, and is like nothing that a browser sends"}
+}
+
+func isScripts(h http.Header) bool {
+	return slices.ContainsFunc(scriptHeaders, func(name string) bool { return h[name] != nil }) ||
+		strings.EqualFold(h.Get("X-Requested-With"), "XMLHttpRequest")
 }
 
 func namesHTML(h http.Header) bool {
@@ -109,5 +121,23 @@ func claimsBrowser(agent string) bool {
 		strings.HasPrefix(agent, "Opera/") || strings.HasPrefix(agent, "Mozilla/5.0 (compatible; MSIE")
 }
 
-// IsPrefetch reports whether a browser asks for a page in case somebody will click.
-func IsPrefetch(h http.Header) bool { return strings.HasPrefix(h.Get("Sec-Purpose"), "prefetch") }
+// isSafari reports whether a header is WebKit's own. Chrome's names Safari too.
+func isSafari(agent string) bool {
+	return strings.Contains(agent, "Safari/") && !strings.Contains(agent, "Chrome/")
+}
+
+func refersFrom(h http.Header, host string) bool {
+	from, err := url.Parse(h.Get("Referer"))
+	return err == nil && strings.EqualFold(from.Hostname(), host)
+}
+
+// showsAnswer reports whether the answer to a request becomes a browser's page, as that to a link or a form does.
+func showsAnswer(h http.Header) bool {
+	if mode := h.Get("Sec-Fetch-Mode"); mode != "" {
+		return mode == "navigate"
+	}
+	return namesHTML(h) && !isScripts(h)
+}
+
+// isPrefetch reports whether a browser asks for a page in case somebody will click.
+func isPrefetch(h http.Header) bool { return strings.HasPrefix(h.Get("Sec-Purpose"), "prefetch") }

@@ -3,7 +3,11 @@ package challenge
 import (
 	"cmp"
 	"net/http"
+	"strings"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/request"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 const (
@@ -91,14 +95,22 @@ func TestWhoIsAsked(t *testing.T) {
 		{name: "a calendar", header: header("Accept", "text/calendar", "User-Agent", chrome)},
 		{name: "a calendar in JSON", header: header("Accept", "application/calendar+json", "User-Agent", chrome)},
 		{name: "a feed", header: header("Accept", "application/atom+xml, */*", "User-Agent", chrome)},
+		{name: "an app that wants JSON", header: header("Accept", "application/json, text/plain, */*", "User-Agent", chrome)},
+		{name: "an app that prefers JSON to HTML", header: header("Accept", "application/json, text/html", "User-Agent", chrome)},
+		{name: "a download link in WebKit", header: header("Accept", "text/html", "User-Agent", safari, "Referer", "https://shop.example/a"), asked: ifStrict},
+		{name: "the same over plain HTTP", header: header("Accept", "text/html", "User-Agent", safari, "Referer", "http://shop.example/a"), asked: always},
+		{name: "the same from another site", header: header("Accept", "text/html", "User-Agent", safari, "Referer", "https://other.example/"), asked: always},
+		{name: "the same with Chrome's header", header: header("Accept", "text/html", "User-Agent", chrome, "Referer", "https://shop.example/a"), asked: always},
 		{name: "a generated archive", uri: "/snapshot/a.tar.GZ", header: header("User-Agent", chrome), asked: always},
 		{name: "a view of TypeScript", uri: "/blame/a.ts", header: header("User-Agent", chrome), asked: always},
 		{name: "a generated Opera", header: header("User-Agent", "Opera/9.90.(Windows NT 6.0; mt-MT) Presto/2.9.173"), asked: always},
 		{name: "a generated MSIE", header: header("User-Agent", "Mozilla/5.0 (compatible; MSIE 7.0; Windows 98; Trident/3.1)"), asked: always},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
+			req := request.Facts{Method: cmp.Or(tt.method, http.MethodGet), URI: cmp.Or(tt.uri, "/diff"), Header: tt.header}
+			req.Host = source.Key{Host: shop, HTTPS: !strings.Contains(tt.name, "plain HTTP")}
 			for strict, want := range map[bool]bool{false: tt.asked == always, true: tt.asked != never} {
-				if got := RowOf(cmp.Or(tt.method, http.MethodGet), cmp.Or(tt.uri, "/diff"), tt.header).Asks(strict); got != want {
+				if got := Classify(&req).Asks(strict); got != want {
 					t.Errorf("with strict %t: got %t", strict, got)
 				}
 			}

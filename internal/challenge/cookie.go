@@ -15,12 +15,18 @@ const (
 	passCookie  = cookiePrefix + "pass"  // remembers a press
 	stuckCookie = cookiePrefix + "stuck" // says that passes have failed in this browser
 
+	// domainPassCookie is the pass for a domain over HTTPS, where browsers keep a __Host- cookie to one host.
+	domainPassCookie = "__Secure-" + passCookie
+
 	// A checksum of the URL follows each of these names, so that tabs do not affect each other. They hold an Arrival.
 	probeCookie   = cookiePrefix + "probe-"   // comes with the page: it allows a second try, and shows that the browser keeps cookies
-	pressedCookie = cookiePrefix + "pressed-" // marks the one request that follows a press
+	pressedCookie = cookiePrefix + "pressed-" // marks the one request that follows a press, or the waiting page
 
 	// maxProbes keeps many open tabs from filling the browser's store of cookies, or a server's limit on headers.
 	maxProbes = 8
+	// maxRemovals keeps an answer's header within the 4 KB that nginx allows.
+	maxRemovals = 12
+	probeLife   = 24 * time.Hour
 )
 
 // A Visit is one request, as far as the cookies go.
@@ -73,30 +79,31 @@ func (v Visit) forURL(prefix string) string { return prefix + digest(exact(v.URI
 
 // oldProbes deletes the oldest probes for other URLs, to make room for one more. Browsers send the oldest first.
 func (v Visit) oldProbes() (removals []*http.Cookie) {
+	var old []string
 	for _, pair := range pairs(v.Header) {
 		name, value, _ := strings.Cut(strings.TrimSpace(pair), "=")
 		sum, isProbe := strings.CutPrefix(name, v.cookieName(probeCookie))
-		if isProbe && value != "" && len(sum) == digestLength && probeCookie+sum != v.forURL(probeCookie) && len(removals) < maxCookies {
-			removals = append(removals, v.removal(probeCookie+sum))
+		if isProbe && value != "" && len(sum) == digestLength && probeCookie+sum != v.forURL(probeCookie) {
+			old = append(old, probeCookie+sum)
 		}
 	}
-	return removals[:max(0, len(removals)-(maxProbes-1))]
+	for i := range min(len(old)-(maxProbes-1), maxRemovals) {
+		removals = append(removals, v.removal(old[i]))
+	}
+	return removals
 }
 
 func hasCookie(h http.Header, prefix string) bool {
 	return slices.ContainsFunc(h["Cookie"], func(line string) bool { return strings.Contains(line, prefix) })
 }
 
-// HasCookies is a quick test of whether a request has any of our cookies.
-func HasCookies(h http.Header) bool { return hasCookie(h, cookiePrefix) }
+// hasCookies is a quick test of whether a request has any of our cookies.
+func hasCookies(h http.Header) bool { return hasCookie(h, cookiePrefix) }
 
-// MayFollowPress is a quick test that most requests fail.
-func MayFollowPress(h http.Header) bool { return hasCookie(h, pressedCookie) }
+// mayFollowPress is a quick test that most requests fail.
+func mayFollowPress(h http.Header) bool { return hasCookie(h, pressedCookie) }
 
-const (
-	digestLength = 4
-	maxCookies   = 180 // that browsers keep for one site
-)
+const digestLength = 4
 
 // digest returns a short checksum that fits in a cookie.
 func digest(text string) string {

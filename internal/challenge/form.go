@@ -17,9 +17,9 @@ const (
 	maxForm = 2 * maxToken
 )
 
-// ReadPress reports whether a request is the press of the button, and returns the form's sealed Arrival.
+// readPress reports whether a request is the press of the button, and returns the form's sealed Arrival.
 // It reads no more of another body than it must, and puts that back.
-func ReadPress(r *http.Request) (token string, pressed bool) {
+func readPress(r *http.Request) (token string, pressed bool) {
 	if r.Method != http.MethodPost || r.ContentLength > maxForm ||
 		!strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/x-www-form-urlencoded") {
 		return "", false

@@ -44,7 +44,7 @@ func TestReadPressLeavesTheBodyWhole(t *testing.T) {
 				if strings.HasPrefix(tt.body, fieldPrefix) {
 					mayRead += maxForm
 				}
-				token, got := ReadPress(r)
+				token, got := readPress(r)
 				if got != tt.want || len(tt.body)-source.Len() > mayRead || got && strings.Contains(tt.body, "visit") != (token == "a=") {
 					t.Errorf("with length %d: got %t, after %d bytes", length, got, len(tt.body)-source.Len())
 				}
@@ -60,7 +60,7 @@ func TestABrokenBodyStaysBroken(t *testing.T) {
 	// This reader fails once, and then ends as if all were well.
 	r := httptest.NewRequest(http.MethodPost, "/", iotest.TimeoutReader(strings.NewReader(fieldPrefix)))
 	r.Header.Set("Content-Type", formType)
-	_, pressed := ReadPress(r)
+	_, pressed := readPress(r)
 	if body, err := io.ReadAll(r.Body); pressed || string(body) != fieldPrefix || !errors.Is(err, iotest.ErrTimeout) {
 		t.Errorf("pressed is %t, and the origin reads %q and %v", pressed, body, err)
 	}

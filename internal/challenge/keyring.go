@@ -55,9 +55,10 @@ type Keyring struct {
 
 // Key returns the key, or nil if the storage has never given one. It reads the
 // storage in the background: once for each configuration, and again after a failure.
-func (r *Keyring) Key(ctx context.Context, keeper remote.Keeper, loaded, now time.Time) *Key {
+// It waits for the first attempt, for the given time at most.
+func (r *Keyring) Key(ctx context.Context, keeper remote.Keeper, loaded time.Time, maxWait time.Duration) *Key {
 	r.mu.Lock()
-	if !r.busy && (r.first == nil || r.loaded.Before(loaded) || !r.retryAt.IsZero() && now.After(r.retryAt)) {
+	if !r.busy && (r.first == nil || r.loaded.Before(loaded) || !r.retryAt.IsZero() && time.Now().After(r.retryAt)) {
 		stopWaiting := func() {}
 		if r.first == nil {
 			first := make(chan struct{})
@@ -67,7 +68,7 @@ func (r *Keyring) Key(ctx context.Context, keeper remote.Keeper, loaded, now tim
 		r.busy, r.loaded = true, loaded
 		go func(held string) {
 			defer stopWaiting()
-			r.load(keeper, held, now)
+			r.load(keeper, held)
 		}(r.secret)
 	}
 	key, first := r.key, r.first
@@ -78,13 +79,14 @@ func (r *Keyring) Key(ctx context.Context, keeper remote.Keeper, loaded, now tim
 	select {
 	case <-first:
 	case <-ctx.Done():
+	case <-time.After(maxWait):
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.key
 }
 
-func (r *Keyring) load(keeper remote.Keeper, held string, now time.Time) {
+func (r *Keyring) load(keeper remote.Keeper, held string) {
 	warn := func(err error) {
 		// A key of this server's own would make a fleet ask people again and again.
 		effect := "nobody is challenged for now"
@@ -105,8 +107,9 @@ func (r *Keyring) load(keeper remote.Keeper, held string, now time.Time) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.busy = false; err != nil {
-		r.retryAt = now.Add(retryAfter)
+	r.busy = false
+	if err != nil {
+		r.retryAt = time.Now().Add(retryAfter)
 		return
 	}
 	r.key, r.secret, r.retryAt = NewKey([]byte(secret)), secret, time.Time{}

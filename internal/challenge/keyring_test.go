@@ -78,14 +78,14 @@ func (s *storage) Unlock(context.Context, string) error {
 
 // key asks as a request does under the first configuration.
 func (s *storage) key(r *Keyring) *Key {
-	return r.Key(context.Background(), s.keeper, start, time.Now())
+	return r.Key(context.Background(), s.keeper, start, firstWait)
 }
 
 // settled asks, lets any work in the background end, and asks again.
 func (s *storage) settled(r *Keyring, loaded time.Time) *Key {
-	r.Key(context.Background(), s.keeper, loaded, time.Now())
+	r.Key(context.Background(), s.keeper, loaded, firstWait)
 	time.Sleep(time.Second)
-	return r.Key(context.Background(), s.keeper, loaded, time.Now())
+	return r.Key(context.Background(), s.keeper, loaded, firstWait)
 }
 
 func (s *storage) wantWarnings(t *testing.T, want int, text string) {

@@ -18,6 +18,8 @@ type words struct {
 	RTL      bool
 
 	Title, Closed, Busy, Button, Reload, Cookie, Rule string
+
+	Full, Wait, Retry, Unsaved string // of the waiting page
 }
 
 func (w *words) attributes() string {

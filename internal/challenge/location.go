@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// Location returns a reference to the request's own URL. It is relative, so that
+// location returns a reference to the request's own URL. It is relative, so that
 // it works behind a proxy that strips a prefix, and cannot lead off the site.
-func Location(uri string) string {
+func location(uri string) string {
 	uri = exact(uri)
 	path, _, _ := strings.Cut(uri, "?")
 	return "./" + uri[strings.LastIndexByte(path, '/')+1:]

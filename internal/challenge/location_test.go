@@ -22,7 +22,7 @@ var locations = map[string]string{
 
 func TestLocation(t *testing.T) {
 	for uri, want := range locations {
-		if got := Location(uri); got != want {
+		if got := location(uri); got != want {
 			t.Errorf("%q: got %q, want %q", uri, got, want)
 		}
 	}
@@ -34,7 +34,7 @@ func FuzzLocation(f *testing.F) {
 	}
 	base := &url.URL{Scheme: "https", Host: shop, Path: "/prefix/b"}
 	f.Fuzz(func(t *testing.T, uri string) {
-		got := Location(uri)
+		got := location(uri)
 		if strings.ContainsFunc(got, func(r rune) bool { return r <= ' ' || r > '~' }) {
 			t.Fatalf("%q gives %q", uri, got)
 		}

@@ -2,6 +2,7 @@ package challenge
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"fmt"
 	"html"
@@ -15,8 +16,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/internal/response"
-	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 const (
@@ -57,45 +59,58 @@ func ReadPage(path string) (string, error) {
 	return text, nil
 }
 
-// Serve asks a visitor to press. The rule is the one that disallows the URL, or the zero Rule if the site is only busy.
-func (p Page) Serve(w http.ResponseWriter, k *Key, v Visit, rule matcher.Rule) {
+// Ask answers with the page that has the button. A disallowed URL is closed to robots for good. A busy site
+// only says "later", since some search engines crawl under a browser's header and would drop its pages.
+func (g *Guard) Ask(ctx context.Context, w http.ResponseWriter, req *request.Facts, d *policy.Decision) {
+	p, v := g.settings.Page, visitOf(req)
 	arrival, words := v.arrival(), wordsFor(v.Header.Get("Accept-Language"))
-	token := k.seal(v, arrival)
+	token := g.key(ctx, firstWait).seal(v, arrival)
 	// The press has a Referer only if the visit had one from the site.
 	referrers := "no-referrer"
 	if arrival.isClick() {
 		referrers = "same-origin"
 	}
-	message, why := words.Busy, ""
-	if rule.Line != 0 {
-		message, why = words.Closed, fmt.Sprintf(`%s %d: <code lang="" dir="ltr">%s</code>`, escape(words.Rule), rule.Line, escape(rule.String()))
+	status, message, head, notes := http.StatusTooManyRequests, words.Busy, "", small(escape(words.Cookie))
+	if rule := d.Verdict.Rule; d.Cause == policy.Challenged {
+		status, message, head = http.StatusForbidden, words.Closed, `<meta name="robots" content="noindex">`
+		notes += small(fmt.Sprintf(`%s %d: <code lang="" dir="ltr">%s</code>`, escape(words.Rule), rule.Line, escape(rule.String())))
+		w.Header()[response.RobotsTag] = []string{"noindex"}
+	} else {
+		response.RetryAfter(w.Header(), d.RetryAfter)
 	}
-	// Each value is escaped here. html/template would also respell the query, which must stay exact.
 	values := map[string]string{
-		"language": words.attributes(), "title": escape(words.Title), "reload": escape(words.Reload), "cookie": escape(words.Cookie), "why": why,
+		"language": words.attributes(), "head": head, "title": escape(words.Title), "reload": escape(words.Reload), "notes": notes,
 		"message": escape(cmp.Or(p.Message, message)), "messageLanguage": attributesOfOwn(p.Message),
 		"button": escape(cmp.Or(p.Button, words.Button)), "buttonLanguage": attributesOfOwn(p.Button),
 		"action": action(v.URI), "pressField": pressField, "arrivalField": arrivalField, "token": token, "referrers": referrers,
 	}
+	for _, cookie := range append(v.oldProbes(), v.lasting(probeLife, v.cookie(v.forURL(probeCookie), token))) {
+		http.SetCookie(w, cookie)
+	}
+	serve(w, status, p.HTML, formText, values)
+}
+
+func small(markup string) string { return `<p class="small">` + markup + "</p>\n" }
+
+// serve writes the owner's page, or else ours, with the given content in place of {form}.
+// The caller has escaped each value. html/template would also respell the query, which must stay exact.
+func serve(w http.ResponseWriter, status int, ownPage, content string, values map[string]string) {
 	fill := func(text string) string { return os.Expand(text, func(name string) string { return values[name] }) }
-	body := strings.ReplaceAll(cmp.Or(p.HTML, fill(pageText)), formMark, fill(formText))
+	body := strings.ReplaceAll(cmp.Or(ownPage, fill(pageText)), formMark, fill(content))
 
 	h := w.Header()
 	response.NoStore(h)
 	h["Content-Type"] = []string{"text/html; charset=utf-8"}
 	h["Content-Length"] = []string{strconv.Itoa(len(body))}
 	h["X-Content-Type-Options"] = []string{"nosniff"}
-	h[response.RobotsTag] = []string{"noindex"}
-	// The form says this too, since a deferred header directive may replace it.
-	h["Referrer-Policy"] = []string{referrers}
+	// The content says this too, since a deferred header directive may replace it.
+	h["Referrer-Policy"] = []string{values["referrers"]}
 	// A policy that the site sets for its own pages could forbid the form. The owner's page may load what it likes.
-	if delete(h, "Content-Security-Policy"); p.HTML == "" {
+	delete(h, "Content-Security-Policy")
+	if ownPage == "" {
 		h["Content-Security-Policy"] = []string{"default-src 'none'; style-src 'unsafe-inline'"}
 	}
-	for _, cookie := range append(v.oldProbes(), v.cookie(v.forURL(probeCookie), token)) {
-		http.SetCookie(w, cookie)
-	}
-	w.WriteHeader(http.StatusForbidden)
+	w.WriteHeader(status)
 	_, _ = io.WriteString(w, body) // a client that has gone needs no answer
 }
 

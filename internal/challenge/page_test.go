@@ -1,6 +1,7 @@
 package challenge
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,15 +15,18 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-func serve(p Page, uri, pattern string, headers ...string) *httptest.ResponseRecorder {
+func ask(p Page, uri, pattern string, headers ...string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
 	w.Header().Set("CDN-Cache-Control", "max-age=600")
 	w.Header().Set("Content-Security-Policy", "form-action 'none'")
 	rule := matcher.Parse([]byte("User-agent: *\nDisallow: " + pattern)).For(matcher.Agent{}).Match(pattern).Rule
-	p.Serve(w, testKey, Visit{URI: uri, Header: header(headers...), Now: start}, rule)
+	d := policy.Decision{Cause: policy.Challenged, Verdict: matcher.Verdict{Rule: rule}}
+	NewGuard(policy.Default(), Settings{Page: p, Secret: "secret"}).Ask(context.Background(), w, &request.Facts{URI: uri, Header: header(headers...), Arrived: start}, &d)
 	return w
 }
 
@@ -45,7 +49,7 @@ func parse(t *testing.T, page string) (elements, words []string) {
 }
 
 func TestPage(t *testing.T) {
-	w := serve(Page{}, "/diff", "/diff")
+	w := ask(Page{}, "/diff", "/diff")
 	for name, want := range map[string]string{
 		"Cache-Control": "no-store", "CDN-Cache-Control": "", "X-Robots-Tag": "noindex", "X-Frame-Options": "",
 		"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'", "Content-Length": strconv.Itoa(w.Body.Len()),
@@ -57,7 +61,7 @@ func TestPage(t *testing.T) {
 	if w.Code != http.StatusForbidden || !strings.HasPrefix(w.Header().Get("Set-Cookie"), probeCookie) {
 		t.Errorf("got %d with %v", w.Code, w.Header())
 	}
-	for _, part := range []string{"closed to robots", "If the button does nothing, reload this page.", `value="Continue"`, `<form method="post" class`, `name="caddy-robots-continue" value="1"`, ">Disallow: /diff</code>"} {
+	for _, part := range []string{"closed to robots", "If the button does nothing, reload this page.", `value="Continue"`, `class="caddy-robots-button"`, `content="noindex"`, `<form method="post" class`, `name="caddy-robots-continue" value="1"`, ">Disallow: /diff</code>"} {
 		if !strings.Contains(w.Body.String(), part) {
 			t.Errorf("the page lacks %s", part)
 		}
@@ -71,8 +75,8 @@ func TestPage(t *testing.T) {
 
 func TestWordsStayText(t *testing.T) {
 	const markup = `"'></form><script>$message&amp;{{env`
-	plain, _ := parse(t, serve(Page{}, "/?a", "/a").Body.String())
-	page := serve(Page{Message: markup, Button: markup}, "/"+markup+"?"+markup, "/"+markup).Body.String()
+	plain, _ := parse(t, ask(Page{}, "/?a", "/a").Body.String())
+	page := ask(Page{Message: markup, Button: markup}, "/"+markup+"?"+markup, "/"+markup).Body.String()
 	elements, words := parse(t, page)
 	if !slices.Equal(elements, plain) || strings.Contains(page, "{{") {
 		t.Errorf("the page is\n%s", page)
@@ -97,7 +101,7 @@ func TestThePageSpeaksTheVisitorsLanguage(t *testing.T) {
 		"<b>;q=x":                                `<html lang="en"`,
 		"fr," + strings.Repeat("en-GB,", 10_000): `<html lang="fr"`,
 	} {
-		if page := serve(Page{}, "/a", "/a", "Accept-Language", accepted).Body.String(); !strings.Contains(page, want) {
+		if page := ask(Page{}, "/a", "/a", "Accept-Language", accepted).Body.String(); !strings.Contains(page, want) {
 			t.Errorf("%.30q gives no %s, but %.60q", accepted, want, page)
 		}
 	}
@@ -106,14 +110,14 @@ func TestThePageSpeaksTheVisitorsLanguage(t *testing.T) {
 func TestEveryLanguageIsWholeAndCanBeChosen(t *testing.T) {
 	all, _ := languages()
 	for i, w := range all {
-		if slices.Contains([]string{w.Title, w.Closed, w.Busy, w.Button, w.Reload, w.Cookie, w.Rule}, "") || wordsFor(w.Language) != &all[i] {
+		if slices.Contains([]string{w.Title, w.Closed, w.Busy, w.Button, w.Reload, w.Cookie, w.Rule, w.Full, w.Wait, w.Retry, w.Unsaved}, "") || wordsFor(w.Language) != &all[i] {
 			t.Errorf("%+v", w)
 		}
 	}
 }
 
 func TestTheOwnersWordsAreNotMarkedAsTheVisitorsLanguage(t *testing.T) {
-	page := serve(Page{Message: "Witaj", Button: "Dalej"}, "/a", "/a", "Accept-Language", "ar").Body.String()
+	page := ask(Page{Message: "Witaj", Button: "Dalej"}, "/a", "/a", "Accept-Language", "ar").Body.String()
 	for _, want := range []string{`<html lang="ar" dir="rtl">`, `<p lang="" dir="auto">Witaj<`, `value="Dalej" lang="" dir="auto"`} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %s", want)
@@ -136,7 +140,7 @@ func TestTheOwnersPage(t *testing.T) {
 			t.Errorf("%.30q gives %.30q and %v", saved, text, err)
 		}
 	}
-	w := serve(Page{HTML: own}, "/a", "/a", "Accept-Language", "pl")
+	w := ask(Page{HTML: own}, "/a", "/a", "Accept-Language", "pl")
 	page := w.Body.String()
 	if !strings.HasPrefix(page, "<h1>Żółw costs $5</h1><meta") || !strings.HasSuffix(page, "</form><p>$token") || !strings.Contains(page, ` lang="pl" dir="ltr">`) ||
 		w.Header()["Content-Security-Policy"] != nil {

@@ -3,11 +3,13 @@ package challenge
 import (
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
 const (
@@ -17,10 +19,11 @@ const (
 
 var (
 	start   = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	monthly = &policy.Challenge{Remember: month}
 	testKey = NewKey([]byte("secret"))
 )
 
-func passFor(k *Key, host string) string { return k.pass(Visit{Host: host, Now: start}, month).Value }
+func passFor(k *Key, host string) string { return k.pass(Visit{Host: host, Now: start}, monthly).Value }
 
 func admits(v Visit) bool { return !testKey.passEnds(v).IsZero() }
 
@@ -67,6 +70,31 @@ func TestAdmits(t *testing.T) {
 	}
 }
 
+func TestAPassForADomain(t *testing.T) {
+	c := &policy.Challenge{Remember: month, Domain: shop}
+	for _, tt := range []struct {
+		pressed, domain string
+		admitted, asked []string
+	}{
+		{"wiki." + shop, shop, []string{shop, "wiki." + shop, "a.b." + shop}, []string{"evil" + shop, "example", shop + ".evil"}},
+		{shop, shop, []string{shop, "wiki." + shop}, nil},
+		{"work" + shop, "", []string{"work" + shop}, []string{shop, "a.work" + shop}},
+	} {
+		for _, https := range []bool{false, true} {
+			pass := testKey.pass(Visit{Host: tt.pressed, HTTPS: https, Now: start}, c)
+			if pass.Domain != tt.domain || pass.Domain != "" && strings.HasPrefix(pass.Name, "__Host-") {
+				t.Errorf("a browser would not share, or not keep, %s", pass)
+			}
+			for _, host := range slices.Concat(tt.admitted, tt.asked) {
+				v := Visit{Host: host, HTTPS: https, Header: header("Cookie", pass.Name+"="+pass.Value), Now: start}
+				if admits(v) != slices.Contains(tt.admitted, host) {
+					t.Errorf("after a press on %s, %s admits it: %t", tt.pressed, host, admits(v))
+				}
+			}
+		}
+	}
+}
+
 func TestTheLongestHostGetsAPass(t *testing.T) {
 	host := strings.Repeat("a", 253)
 	if !admits(Visit{Host: host, Header: header("Cookie", passCookie+"="+passFor(testKey, host)), Now: start}) {
@@ -94,7 +122,7 @@ func TestCookieAttributes(t *testing.T) {
 		},
 	} {
 		v := Visit{Host: shop, HTTPS: https, Now: start}
-		for i, cookie := range []*http.Cookie{testKey.pass(v, month), v.cookie(probeCookie, "")} {
+		for i, cookie := range []*http.Cookie{testKey.pass(v, monthly), v.cookie(probeCookie, "")} {
 			if cookie.Value = ""; cookie.String() != want[i] {
 				t.Errorf("\n got %s\nwant %s", cookie, want[i])
 			}

@@ -14,10 +14,11 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/network"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/internal/response"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 type explainFlags struct {
@@ -143,7 +144,11 @@ func (a *app) explain(cmd *cobra.Command, flags explainFlags, paths []string) er
 		Features: clientFeatures(p, client), Notes: orEmpty(slices.Concat(notes, file.notes)),
 	}
 	for _, path := range paths {
-		e.Paths = append(e.Paths, answer(cmd.Context(), file, gate.Facts{Method: http.MethodGet, URI: requestURI(path), Header: header, Client: &client, Addr: network.Plain(addr)}))
+		facts := request.Facts{Method: http.MethodGet, URI: requestURI(path), Header: header, Client: &client, Addr: network.Plain(addr)}
+		if u, err := url.Parse(path); err == nil {
+			facts.Host = source.Key{Host: source.CanonicalHost(u.Host), HTTPS: u.Scheme == "https"}
+		}
+		e.Paths = append(e.Paths, answer(cmd.Context(), file, facts))
 	}
 	return a.report(cmd, e, slices.ContainsFunc(e.Paths, func(p pathAnswer) bool { return p.refused() }))
 }
@@ -180,8 +185,8 @@ func (a *app) siteOfURLs(cmd *cobra.Command, robots string, paths []string) (Sit
 	return site, first.String(), nil
 }
 
-func answer(ctx context.Context, file robotsFile, facts gate.Facts) pathAnswer {
-	judged := file.site.Judge(ctx, facts)
+func answer(ctx context.Context, file robotsFile, facts request.Facts) pathAnswer {
+	judged := file.decide(ctx, facts)
 	p, d := file.site.Policy(), judged.Decision
 	req := policy.Request{Client: d.Client, URI: facts.URI, Addr: facts.Addr}
 	var rewrite policy.Rewrite
@@ -199,10 +204,10 @@ func answer(ctx context.Context, file robotsFile, facts gate.Facts) pathAnswer {
 		Path: req.URI, outcome: outcomeOf(&d), Cleaned: d.Cleaned, Strip: strip,
 		Tags: directivesOf(rewrite.Tags), Headers: directivesOf(rewrite.Headers), Features: pathFeatures(p, req, &d, file),
 	}
-	if judged.Standing.Guarded && !judged.Standing.Exempt {
-		verdict := map[bool]string{true: "asked", false: "not asked"}[judged.Row.Asks(p.Challenge.Strict)]
-		if a.ChallengeRow = verdict + ": " + judged.Row.Text; d.Action() == policy.Allow {
-			a.Reason = fmt.Sprintf("robots.txt line %d disallows this URL, but the challenge spares such a request: %s", judged.Standing.Verdict.Rule.Line, judged.Standing.Verdict.Rule)
+	if d.URL.Guarded && !d.URL.Exempt {
+		verdict := map[bool]string{true: "asked", false: "not asked"}[judged.Finding.Row.Asks(p.Challenge.Strict)]
+		if a.ChallengeRow = verdict + ": " + judged.Finding.Row.Text; d.Action() == policy.Allow {
+			a.Reason = fmt.Sprintf("robots.txt line %d disallows this URL, but the challenge spares such a request: %s", d.URL.Verdict.Rule.Line, d.URL.Verdict.Rule)
 		}
 	}
 	return a

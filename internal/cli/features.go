@@ -26,10 +26,10 @@ func clientFeatures(p *policy.Policy, c crawler.Client) []feature {
 	if p.Observe {
 		list = append(list, feature{"observe", observeEffect})
 	}
-	if p.Challenges(&policy.Decision{Client: c}) {
+	if d := (policy.Decision{Client: c}); p.Challenge != nil && d.PassesAsPerson() {
 		list = append(list, feature{"challenge", challengeEffect(p.Challenge)})
 	}
-	if p.TakesPlaces(c) {
+	if p.Capacity > 0 {
 		list = append(list, feature{"capacity", "the answers are for a quiet site; while the origin is full, a request waits its turn and may be turned away"})
 	}
 	if !p.CanBind(c) {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/preview"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 )
 
 type previewFlags struct {
@@ -75,7 +75,7 @@ func (a *app) preview(cmd *cobra.Command, flags previewFlags, args []string) err
 	p := site.Policy
 	client, notes := identify(p, flags.agent)
 	uri := requestURI(cmp.Or(flags.path, in.uri))
-	d := file.site.Judge(cmd.Context(), gate.Facts{Method: http.MethodGet, URI: uri, Client: &client}).Decision
+	d := file.decide(cmd.Context(), request.Facts{Method: http.MethodGet, URI: uri, Client: &client}).Decision
 	page := preview.Page{Body: in.data, ContentType: preview.ContentType(in.name, in.header, in.data), RobotsTags: in.header.Values("X-Robots-Tag")}
 	report, err := preview.Render(page, p.Rewrite(&d, uri), p.Agent(client))
 	if err != nil {

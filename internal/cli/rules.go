@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/internal/rules/source"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -19,9 +22,21 @@ const robotsUsage = "Judge by this robots.txt: a `FILE|URL`, or - for standard i
 type robotsFile struct {
 	name   string
 	origin []byte
-	site   *gate.Snapshot // judges by it
+	site   *site.Fixed    // judges by it
 	rules  *matcher.Rules // as published, and so enforced
 	notes  []string
+}
+
+// publish adds the site's own lines, as the server would.
+func (f *robotsFile) publish(p *policy.Policy, listed []string) {
+	f.site = site.NewFixed(p, f.origin, listed...)
+	f.rules = f.site.Rules()
+}
+
+func (f *robotsFile) decide(ctx context.Context, facts request.Facts) *site.Exchange {
+	x := &site.Exchange{Request: facts}
+	f.site.Decide(ctx, x)
+	return x
 }
 
 // hasRules reports whether the site's config holds its robots.txt.
@@ -65,8 +80,7 @@ func (f robotsFile) published(cmd *cobra.Command, site Site) (robotsFile, error)
 	if err != nil {
 		return robotsFile{}, err
 	}
-	f.site = gate.Fixed(site.Policy, f.origin, listed...)
-	f.rules = f.site.Rules()
+	f.publish(site.Policy, listed)
 	return f, nil
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 // A Service is what a running server says of its own configuration.
@@ -49,7 +49,7 @@ type serviceRules struct {
 }
 
 // of returns nil if it cannot get a host's rules, since the rest of a report needs none.
-func (s *serviceRules) of(scheme, host string) *gate.Snapshot {
+func (s *serviceRules) of(scheme, host string) *site.Fixed {
 	host = cmp.Or(host, s.host, "localhost")
 	site, err := s.service.Site(host)
 	// An origin that hangs must not cost its time again for every host.

@@ -14,9 +14,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/caddyrobots/caddy-robots/internal/edge"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
+	"github.com/caddyrobots/caddy-robots/internal/capacity"
+	"github.com/caddyrobots/caddy-robots/internal/rules"
 	"github.com/caddyrobots/caddy-robots/internal/rules/source"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 // The text shows only the most important rows of a large server.
@@ -32,8 +33,9 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [--address HOST:PORT]",
 		Short: "Shows what a running server enforces, and whom it refuses",
 		Long: `Asks a running server for its problems, each host's rules and their age, the most
-frequent refusals, the challenges, the places of "capacity" and the running grace
-periods. --host narrows the hosts to one.
+frequent refusals, the challenges and the running grace periods. With "capacity" it
+also shows the places, who uses the origin's time, and the last ten floods.
+--host narrows all that to one host.
 
 The admin endpoint is found as "caddy stop" finds it: at --address, else at the
 address in --config, else at $CADDY_ADMIN, else at localhost:2019. The packaged
@@ -54,7 +56,7 @@ Exit status: 0 fine, 1 problems found, 2 could not run.`,
 }
 
 type statusResult struct {
-	edge.Status
+	site.Status
 	now time.Time
 }
 
@@ -68,15 +70,18 @@ func (a *app) status(cmd *cobra.Command, address string) error {
 		return errors.New("the answer is not a robots status; check that the address is that of Caddy's admin endpoint, and not of a site")
 	}
 	if want := source.CanonicalHost(a.host); want != "" {
-		r.Hosts = slices.DeleteFunc(r.Hosts, func(h gate.HostStatus) bool {
+		r.Hosts = slices.DeleteFunc(r.Hosts, func(h rules.HostStatus) bool {
 			return h.Host != want && (source.Key{Host: h.Host}).Hostname() != want
 		})
+		r.Capacity = slices.DeleteFunc(r.Capacity, func(c capacity.OriginStatus) bool {
+			return len(c.Hosts) > 0 && !slices.Contains(c.Hosts, source.Key{Host: want}.Hostname())
+		})
 	}
-	troubled := slices.ContainsFunc(r.Hosts, func(h gate.HostStatus) bool { return len(problemsOf(h)) > 0 })
+	troubled := slices.ContainsFunc(r.Hosts, func(h rules.HostStatus) bool { return len(problemsOf(h)) > 0 })
 	return a.report(cmd, r, troubled || len(r.listProblems().rows)+len(r.siteProblems().rows) > 0)
 }
 
-func siteOf(h gate.HostStatus) string {
+func siteOf(h rules.HostStatus) string {
 	if h.Scheme == "" {
 		return "(no robot has come yet)"
 	}
@@ -84,7 +89,7 @@ func siteOf(h gate.HostStatus) string {
 }
 
 // problemsOf returns what an operator should mend on a host, worst first.
-func problemsOf(h gate.HostStatus) (problems []string) {
+func problemsOf(h rules.HostStatus) (problems []string) {
 	switch {
 	case h.LastError != "" && h.Result == source.Failed.String() && h.AgeSeconds != nil:
 		problems = append(problems, "the last good copy stands: "+h.LastError)
@@ -148,7 +153,7 @@ func (r statusResult) writeText(t *table) {
 		} else {
 			hosts.rows = append(hosts.rows, row)
 		}
-		if c := h.Challenges; c != (gate.ChallengeStatus{}) {
+		if c := h.Challenges; c != (rules.ChallengeStatus{}) {
 			challenges.rows = append(challenges.rows, []string{siteOf(h), humanize.Comma(c.Asked), humanize.Comma(c.Pressed), humanize.Comma(c.Unasked), humanize.Comma(c.Observed)})
 		}
 		for _, p := range h.Grace {
@@ -172,7 +177,7 @@ func (r statusResult) writeText(t *table) {
 	default:
 		t.row(fmt.Sprintf("%s, %d with problems.", count, troubled))
 	}
-	for _, s := range []section{sites, problems, r.listProblems(), hosts, r.places(), r.refusals(), challenges, periods} {
+	for _, s := range []section{sites, problems, r.listProblems(), hosts, r.places(), r.topLines(), r.floods(), r.refusals(), challenges, periods} {
 		s.write(t)
 	}
 }
@@ -193,25 +198,9 @@ func (r statusResult) siteProblems() section {
 		s.rows = append(s.rows, []string{m.Site, m.Message})
 	}
 	for _, c := range r.Capacity {
-		for _, spell := range c.Busy {
-			s.rows = append(s.rows, []string{c.Site, fmt.Sprintf("a busy spell has lasted %s on %s URLs, so browsers with no pass are asked (%s so far)",
-				shortDuration(r.now.Sub(spell.Began)), spell.URLs, humanize.Comma(spell.Asked))})
+		for _, problem := range r.capacityProblems(c) {
+			s.rows = append(s.rows, []string{c.Site, problem})
 		}
-	}
-	return s
-}
-
-func (r statusResult) places() section {
-	s := section{"Capacity", []string{"SITE", "PLACES", "IN USE", "MOST AT ONCE", "WAITING", "WAITED", "MEAN WAIT", "TURNED AWAY"}, nil, maxStatusHosts}
-	for _, c := range r.Capacity {
-		places := strconv.Itoa(c.Places)
-		if c.Observing {
-			places += " (observing)"
-		}
-		s.rows = append(s.rows, []string{
-			c.Site, places, strconv.Itoa(c.InUse), strconv.Itoa(c.MostInUse), strconv.Itoa(c.Waiting),
-			humanize.Comma(c.Waited), fmt.Sprintf("%.1fs", c.WaitSeconds/float64(max(c.Waited, 1))), humanize.Comma(c.TurnedAway),
-		})
 	}
 	return s
 }
@@ -219,7 +208,7 @@ func (r statusResult) places() section {
 func (r statusResult) refusals() section {
 	type located struct {
 		site string
-		gate.RefusalStatus
+		rules.RefusalStatus
 	}
 	var all []located
 	for _, h := range r.Hosts {

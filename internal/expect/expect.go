@@ -1,4 +1,4 @@
-// Package expect holds the assertions and the clock that tests share.
+// Package expect holds the assertions that tests share.
 package expect
 
 import (

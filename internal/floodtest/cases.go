@@ -39,6 +39,8 @@ func Floods() []Case {
 	usual := six("")
 	fleet := flood("400 scrapers that pressed and keep their cookies", crowd{agents: chrome, clients: 400, steps: article, ifAsked: presses})
 	fleet.WarmUp = 70 * time.Second // by then, their passes are over a minute old
+	slow := flood("Six at once, on pages of 5 s", six("?work=5s")...)
+	slow.WarmUp = 11 * time.Second // the first request of each kind looks like any visitor's, and six take two rounds
 	return []Case{
 		flood("GPTBot on a repository's .js files", usual[0]),
 		flood("GPTBot on missing images", crowd{agents: gptbot, clients: 8, steps: get("/missing/{n}.png?type=text/html")}),
@@ -55,7 +57,7 @@ func Floods() []Case {
 		flood("A swarm that asks twice", crowd{agents: chrome, steps: article, ifAsked: asksTwice}),
 		flood("A script with no User-Agent", usual[5]),
 		flood("Six at once", usual...),
-		flood("Six at once, on pages of 5 s", six("?work=5s")...),
+		slow,
 	}
 }
 

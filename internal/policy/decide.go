@@ -15,14 +15,25 @@ type Request struct {
 	URI    string     // the path and query as the client sent them
 	Addr   netip.Addr // unmapped, and may be zero
 
-	Redirects []string         // where /robots.txt leads on this host
-	Impostor  string           // the evidence that the client's name is false, if any
-	Earlier   []*matcher.Rules // older files that the client may still hold
+	Redirects    []string // where /robots.txt leads on this host
+	Impostor     string   // the evidence that the client's name is false, if any
+	Verification string   // what "verify" found
+
+	// Earlier returns the older files that the client may still hold. It is asked only if they could matter, and may be nil.
+	Earlier func() []*matcher.Rules
 }
 
-// Decide judges a request by the published rules: see Blocklist.Publish.
-// It does not allocate for an ordinary URL.
+// Decide judges a request by the published rules. It does not allocate for an ordinary URL.
 func (p *Policy) Decide(req Request, rules *matcher.Rules) Decision {
+	d := p.decideForClient(req, rules)
+	d.Verification = req.Verification
+	if p.Guards() {
+		d.URL = p.URLStatus(req, rules)
+	}
+	return d
+}
+
+func (p *Policy) decideForClient(req Request, rules *matcher.Rules) Decision {
 	if !p.CanBind(req.Client) {
 		return Decision{Client: req.Client}
 	}
@@ -40,16 +51,20 @@ func (p *Policy) Decide(req Request, rules *matcher.Rules) Decision {
 		}
 		return d
 	}
-	for _, earlier := range req.Earlier {
-		if d.Cause == Disallowed && p.judge(req, cleaned, earlier).Cause == Permitted {
-			d.Cause = Grace
+	var delay matcher.Delay
+	if p.MaxDelay > 0 && d.Cause != Impostor {
+		delay = p.pace(req, d.Group)
+	}
+	if req.Earlier != nil && (d.Cause == Disallowed || delay.Interval > 0) {
+		for _, earlier := range req.Earlier() {
+			if d.Cause == Disallowed && p.judge(req, cleaned, earlier).Cause == Permitted {
+				d.Cause = Grace
+			}
+			delay.Interval = min(delay.Interval, p.pace(req, earlier.For(d.Agent)).Interval)
 		}
 	}
-	if d.Action() == Allow && p.MaxDelay > 0 {
-		d.Delay = p.pace(req, d.Group)
-		for _, earlier := range req.Earlier {
-			d.Delay.Interval = min(d.Delay.Interval, p.pace(req, earlier.For(d.Agent)).Interval)
-		}
+	if d.Action() == Allow {
+		d.Delay = delay
 	}
 	return d
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -72,6 +73,9 @@ type Decision struct {
 	Delay      matcher.Delay
 	RetryAfter time.Duration
 
+	URL          URLStatus // set where the policy Guards
+	Verification string    // what "verify" found, or "" if it did not check
+
 	evidence string // against an impostor
 }
 
@@ -90,9 +94,23 @@ func (d *Decision) Action() Action {
 	return Allow
 }
 
+// PassesAsPerson reports whether nothing marks the client as a program. Besides people, that is a headless
+// browser that gives no name of its own, as scrapers' do. One that a group names has been judged by it.
+func (d *Decision) PassesAsPerson() bool {
+	return (d.Client.Kind() == crawler.Person || d.Client.Name == "HeadlessChrome") && d.Group.Name() == ""
+}
+
 // HasOwnLeave reports whether a group that names the client allows it the URL, whatever the * group says.
 func (d *Decision) HasOwnLeave() bool {
 	return d.Cause == Permitted && d.Group.Name() != "" && d.Group.Name() != "*"
+}
+
+// IsVerified reports whether the client has proved its name.
+func (d *Decision) IsVerified() bool { return d.Verification == "verified" }
+
+// IsUnasked reports whether a request is for a disallowed URL, with no pass and with no leave from the owner.
+func (d *Decision) IsUnasked() bool {
+	return d.URL.Disallowed() && !d.URL.Exempt && !d.HasOwnLeave() && d.Cause != Remembered
 }
 
 // Throttle records that the client is early by the given time, if by any.
@@ -123,13 +141,9 @@ func (d *Decision) Rule() string {
 	return d.Verdict.Rule.String()
 }
 
-// Name returns the client's name in printable ASCII: an uncatalogued client chose it.
+// Name returns the client's name in printable form: an uncatalogued client chose it.
 func (d *Decision) Name() string {
-	if d.Client.Entry != nil {
-		return d.Client.Name
-	}
-	quoted := strconv.QuoteToASCII(d.Client.Name)
-	return quoted[1 : len(quoted)-1]
+	return printable.Text(d.Client.Name)
 }
 
 // Explain says in one sentence why the request gets its action.

@@ -42,6 +42,9 @@ func ParseExemptions(catalog *crawler.Catalog, ignoreCase bool, words ...string)
 	return e, err
 }
 
+// Strangers returns the words that were taken for the names of clients which the catalogue lacks.
+func (e *Exemptions) Strangers() []string { return e.who.strangers }
+
 func looksLikeNetwork(word string) bool {
 	address, _, _ := strings.Cut(word, "/")
 	return strings.EqualFold(word, "localhost") || strings.Contains(address, ":") || word != "" && strings.Trim(address, "0123456789.*,-") == ""

@@ -94,8 +94,8 @@ func IsStatic(uri string) bool {
 // generatedTypes are the static types that git front ends generate: archives, and views of TypeScript.
 var generatedTypes = strings.Fields(`7z bz2 gz rar tar tgz xz zip zst ts`)
 
-// IsStored is IsStatic without the types that an application is likely to make on request.
-func IsStored(uri string) bool {
+// IsStaticFile is IsStatic without the types that an application is likely to make on request.
+func IsStaticFile(uri string) bool {
 	return IsStatic(uri) && !slices.Contains(generatedTypes, extension(uri))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
+	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 // A Policy is one site's settings, checked and compiled.
@@ -37,6 +38,14 @@ type Policy struct {
 	MaxDelay    time.Duration // the cap on Crawl-delay; 0 leaves it unenforced
 }
 
+// A Challenge says when a client that passes as a person must press a button.
+type Challenge struct {
+	Patterns []matcher.Pattern // they narrow the URLs that the * group disallows; none leaves them all
+	Strict   bool              // also ask after a click inside the site
+	Remember time.Duration
+	Domain   string // a press counts for this domain and its subdomains; empty for the host alone
+}
+
 // Default returns the policy of a bare robots directive.
 func Default() *Policy {
 	gooru, err := htmlfilter.ParseFamilies("gooru")
@@ -48,6 +57,9 @@ func Default() *Policy {
 
 // Edits reports whether the site adds lines to its robots.txt.
 func (p *Policy) Edits() bool { return !p.Block.Empty() || len(p.Disallow) > 0 }
+
+// Guards reports whether "challenge" or "capacity" is on. Both have a say on people's requests too.
+func (p *Policy) Guards() bool { return p.Challenge != nil || p.Capacity > 0 }
 
 // GetsGrace reports whether a new restriction spares the client until it has read it.
 func (p *Policy) GetsGrace(c crawler.Client) bool { return p.Grace > 0 && !p.selects(p.GraceExcept, c) }

@@ -11,7 +11,6 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/andybalholm/brotli"
 
@@ -64,15 +63,12 @@ type site struct {
 	t        *testing.T
 	host     string
 	rewriter *Rewriter
-	now      time.Time
 	rewrite  policy.Rewrite
 	address  string // of its origin, if a proxy connects to one
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{t: t, rewrite: stripping}
-	s.rewriter = NewRewriter(func() time.Time { return s.now })
-	return s
+	return &site{t: t, rewrite: stripping, rewriter: NewRewriter()}
 }
 
 // An exchange is one request through a Writer to a recorder. The test plays the

@@ -74,11 +74,13 @@ func TestAHostWithADistantOriginTooIsDistant(t *testing.T) {
 }
 
 func TestAnOriginIsAskedAgainAfterAnHour(t *testing.T) {
-	s := compressingSite(t)
-	s.now = s.now.Add(originMemory - time.Second)
-	s.get(acceptEncoding, "gzip").offers("identity").answerAsNginx()
-	s.now = s.now.Add(time.Second)
-	s.get(acceptEncoding, "gzip").offers("gzip").beginPage().end(page).gives("", stripped)
+	synctest.Test(t, func(t *testing.T) {
+		s := compressingSite(t)
+		time.Sleep(originMemory - time.Second)
+		s.get(acceptEncoding, "gzip").offers("identity").answerAsNginx()
+		time.Sleep(time.Second)
+		s.get(acceptEncoding, "gzip").offers("gzip").beginPage().end(page).gives("", stripped)
+	})
 }
 
 func TestAnOriginsLevelIsMatched(t *testing.T) {
@@ -193,7 +195,7 @@ func TestFewRequestsAtOnceOfferLargeWindows(t *testing.T) {
 }
 
 func TestAPageWaitsForAWindowAndThenPassesWhole(t *testing.T) {
-	outside := NewRewriter(time.Now) // its cache must not belong to the bubble
+	outside := NewRewriter() // its cache must not belong to the bubble
 	synctest.Test(t, func(t *testing.T) {
 		outside.windows = make(slots, maxWindows) // the fake clock moves only past the bubble's own channels
 		s, body := &site{t: t, rewriter: outside, rewrite: stripping}, brotlied(page)

@@ -30,7 +30,7 @@ type origin struct {
 }
 
 func (rewriter *Rewriter) originOf(host string) origin {
-	if o, ok := rewriter.origins.GetIfPresent(maphash.String(rewriter.seed, host)); ok && rewriter.now().Before(o.until) {
+	if o, ok := rewriter.origins.GetIfPresent(maphash.String(rewriter.seed, host)); ok && time.Now().Before(o.until) {
 		return o
 	}
 	return origin{}
@@ -42,7 +42,7 @@ func (rewriter *Rewriter) learnOrigin(host string, shown origin) origin {
 	old := rewriter.originOf(host)
 	o := origin{old.compresses || shown.compresses, old.isDistant || shown.isDistant, max(old.level, shown.level), old.until}
 	if o != old {
-		o.until = rewriter.now().Add(originMemory)
+		o.until = time.Now().Add(originMemory)
 		rewriter.origins.Set(maphash.String(rewriter.seed, host), o)
 	}
 	return o

@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
@@ -17,8 +18,13 @@ func PrepareRefusal(h http.Header, d *policy.Decision) int {
 	if d.Action() != policy.Throttle {
 		return http.StatusForbidden
 	}
-	h.Set("Retry-After", strconv.Itoa(int(math.Ceil(d.RetryAfter.Seconds()))))
+	RetryAfter(h, d.RetryAfter)
 	return http.StatusTooManyRequests
+}
+
+// RetryAfter tells a client when to come back.
+func RetryAfter(h http.Header, wait time.Duration) {
+	h.Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
 }
 
 // Refuse answers a request that is refused or throttled, and says why.

@@ -2,7 +2,6 @@ package response
 
 import (
 	"hash/maphash"
-	"time"
 
 	"github.com/maypok86/otter/v2"
 )
@@ -10,8 +9,6 @@ import (
 // A Rewriter makes Writers, and holds what they share: what is known of each
 // origin, and the bounds on decoders' memory. It is safe for concurrent use.
 type Rewriter struct {
-	now func() time.Time
-
 	// origins is keyed by a hash of Host, which a client can make as long as it likes.
 	origins *otter.Cache[uint64, origin]
 	seed    maphash.Seed
@@ -20,10 +17,10 @@ type Rewriter struct {
 	windowOffers slots // for requests that offer those codings to an origin
 }
 
-// NewRewriter returns a Rewriter that reads the given clock.
-func NewRewriter(now func() time.Time) *Rewriter {
+// NewRewriter returns a Rewriter that knows no origin yet.
+func NewRewriter() *Rewriter {
 	return &Rewriter{
-		now: now, origins: otter.Must(&otter.Options[uint64, origin]{MaximumSize: maxOrigins}), seed: maphash.MakeSeed(),
+		origins: otter.Must(&otter.Options[uint64, origin]{MaximumSize: maxOrigins}), seed: maphash.MakeSeed(),
 		windows: make(slots, maxWindows), windowOffers: make(slots, maxWindowOffers),
 	}
 }

@@ -21,8 +21,6 @@ const (
 // Memory is a Store in this process, of about 32 MiB at most. When it is full,
 // keys that are seldom used go first.
 type Memory struct {
-	now func() time.Time
-
 	// A full cache admits a large entry only if it is used more than all those
 	// it would displace, which a new one never is. So large values have a cache
 	// of their own, and mu makes the two look like one.
@@ -54,21 +52,14 @@ func expiry(now time.Time, ttl time.Duration) int64 {
 	return now.Add(min(max(ttl, minTTL), century)).UnixNano()
 }
 
-// NewMemory returns an empty store that reads the given clock. It calls forgot
+// NewMemory returns an empty store. It calls forgot
 // for each entry that it drops for want of room. Close it after use.
-func NewMemory(now func() time.Time, forgot func()) *Memory {
-	return &Memory{now: now, small: newCache(now, forgot), large: newCache(now, forgot)}
+func NewMemory(forgot func()) *Memory {
+	return &Memory{small: newCache(forgot), large: newCache(forgot)}
 }
 
-// A clock is a function in the form that the cache wants.
-type clock func() time.Time
-
-func (now clock) NowNano() int64                    { return now().UnixNano() }
-func (clock) Tick(d time.Duration) <-chan time.Time { return time.Tick(d) }
-
-func newCache(now clock, forgot func()) *otter.Cache[slot, item] {
+func newCache(forgot func()) *otter.Cache[slot, item] {
 	return otter.Must(&otter.Options[slot, item]{
-		Clock: now,
 		OnAtomicDeletion: func(e otter.DeletionEvent[slot, item]) {
 			if e.Cause == otter.CauseOverflow {
 				forgot()
@@ -79,7 +70,7 @@ func newCache(now clock, forgot func()) *otter.Cache[slot, item] {
 			return uint32(min(entryOverhead+len(s.key)+len(it.value), math.MaxInt32))
 		},
 		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[slot, item]) time.Duration {
-			return max(e.Value.ttl(now()), 1)
+			return max(e.Value.ttl(time.Now()), 1)
 		}),
 	})
 }
@@ -102,7 +93,7 @@ func (m *Memory) Take(_ context.Context, key string, interval time.Duration, bur
 		if !found {
 			it = item{budget: rate.NewLimiter(rate.Every(interval), burst)}
 		}
-		now := m.now()
+		now := time.Now()
 		// By then the budget is full again, and as good as a new one.
 		it.expires = expiry(now, interval*time.Duration(burst))
 		if !it.budget.AllowN(now, 1) {
@@ -131,7 +122,7 @@ func (m *Memory) Add(_ context.Context, key, value string, ttl time.Duration) st
 
 func (m *Memory) newItem(value string, ttl time.Duration) item {
 	// A slice of a request's header would keep more alive than is counted.
-	return item{value: strings.Clone(value), expires: expiry(m.now(), ttl)}
+	return item{value: strings.Clone(value), expires: expiry(time.Now(), ttl)}
 }
 
 func (m *Memory) lookUp(key string) (item, bool) {

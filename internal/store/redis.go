@@ -156,7 +156,7 @@ func (r *Redis) read(ctx context.Context, tx redis.Pipeliner, key string) (recor
 	value, ttl := tx.Get(ctx, keyPrefix+key), tx.PTTL(ctx, keyPrefix+key)
 	// Counted from before the call, a copy expires no later than the original.
 	// Otherwise it would be put back, and a busy key would live for ever.
-	asked := r.memory.now()
+	asked := time.Now()
 	cmds, err := tx.Exec(ctx)
 	switch {
 	case errors.Is(err, redis.Nil):

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -26,7 +27,7 @@ return 1`
 func (r *Redis) reconcile(ctx context.Context, key string, held item) (record, error) {
 	if !held.unsent {
 		got, err := r.read(ctx, r.client.TxPipeline(), key)
-		if err != nil || got.found || held.ttl(r.memory.now()) < minTTL {
+		if err != nil || got.found || held.ttl(time.Now()) < minTTL {
 			return got, err
 		}
 	}
@@ -38,7 +39,7 @@ func (r *Redis) reconcile(ctx context.Context, key string, held item) (record, e
 // offer queues the command that restores an item. A mere copy of what Redis once
 // held never replaces what it holds now.
 func (r *Redis) offer(ctx context.Context, pipe redis.Pipeliner, key string, it item) {
-	switch ttl := it.ttl(r.memory.now()); {
+	switch ttl := it.ttl(time.Now()); {
 	case ttl < minTTL:
 	case it.unsent:
 		pipe.Eval(ctx, setIfLater, []string{keyPrefix + key}, it.value, ttl.Milliseconds())

@@ -141,7 +141,7 @@ func serve(listener net.Listener, handle func(net.Conn)) {
 }
 
 func newMemory(t *testing.T) *Memory {
-	m := NewMemory(time.Now, func() {})
+	m := NewMemory(func() {})
 	t.Cleanup(func() { m.Close() })
 	return m
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/htmlfilter"
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -117,5 +117,5 @@ func TestRealFilesDoNotDrownInAdvice(t *testing.T) {
 }
 
 func check(p *policy.Policy, data []byte) []matcher.Diagnostic {
-	return Check(p, data, gate.Fixed(p, data).Rules())
+	return Check(p, data, site.NewFixed(p, data).Rules())
 }

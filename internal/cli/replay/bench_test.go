@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 const blockLines = 100_000
@@ -73,7 +73,7 @@ func BenchmarkRead(b *testing.B) {
 	for i := range 28 {
 		file += fmt.Sprintf("Disallow: /section%d/\n", i)
 	}
-	engine := gate.Fixed(policy.Default(), []byte(file))
+	engine := site.NewFixed(policy.Default(), []byte(file))
 
 	run := func(name string, block []byte, blocks int) {
 		b.Run(fmt.Sprintf("%s/%dk", name, blocks*blockLines/1000), func(b *testing.B) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 func from(addr, line string) string { return strings.Replace(line, "192.0.2.7", addr, 1) }
@@ -30,7 +30,7 @@ func TestEverySampleOfAFormatGivesTheSameFigures(t *testing.T) {
 	for name := range strings.FieldsSeq(`alb cloudflare-logpush cloudfront docker-json-file docker-timestamps
 		host-after-address journalctl nginx-proxy-manager timings-before-request traefik`) {
 		t.Run(name, func(t *testing.T) {
-			r := replay.New(gate.Fixed(policy.Default(), []byte("User-agent: *\nDisallow: /private/")), replay.Options{Host: "shop.example"})
+			r := replay.New(site.NewFixed(policy.Default(), []byte("User-agent: *\nDisallow: /private/")), replay.Options{Host: "shop.example"})
 			if err := r.Read(name, corpus.Open(t, "logs/"+name+".log")); err != nil {
 				t.Fatal(err)
 			}
@@ -61,7 +61,7 @@ func TestWhichRequestsAreDisallowedAndUnbound(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			r := replay.New(gate.Fixed(policy.Default(), []byte(tt.rules)), replay.Options{})
+			r := replay.New(site.NewFixed(policy.Default(), []byte(tt.rules)), replay.Options{})
 			if got := summarise(t, r, tt.line).Unbound.Requests; got != tt.want {
 				t.Errorf("got %d, want %d", got, tt.want)
 			}
@@ -163,7 +163,7 @@ func TestWhichRefusalsAreDoubtful(t *testing.T) {
 			for path := range strings.FieldsSeq(tt.paths) {
 				log += get(tt.agent, path)
 			}
-			s := summarise(t, replay.New(gate.Fixed(policy.Default(), []byte(rules)), replay.Options{}), log)
+			s := summarise(t, replay.New(site.NewFixed(policy.Default(), []byte(rules)), replay.Options{}), log)
 			var got []string
 			for _, word := range []string{"search", "catalogue", "wildcard"} {
 				if len(s.Doubtful) > 0 && strings.Contains(s.Doubtful[0].Why, word) {
@@ -178,7 +178,7 @@ func TestWhichRefusalsAreDoubtful(t *testing.T) {
 }
 
 func TestSince(t *testing.T) {
-	r := replay.New(gate.Fixed(policy.Default(), []byte(robotsTxt)), replay.Options{Since: noon})
+	r := replay.New(site.NewFixed(policy.Default(), []byte(robotsTxt)), replay.Options{Since: noon})
 	s := summarise(t, r, getAt(noon.Add(-time.Second), gptbot, "/")+get(gptbot, "/")+strings.Replace(get(gptbot, "/"), "Sep", "wrz", 1))
 	if s.Requests != 2 || s.Earlier != 1 || !s.From.Equal(noon) || !strings.Contains(s.Warnings[0], "--since cannot be applied to 1 request") {
 		t.Errorf("judged %d from %v, left out %d, and warned %q", s.Requests, s.From, s.Earlier, s.Warnings)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 // A generator is a log that is made as it is read.
@@ -88,7 +88,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 				}
 				return tt.line(i)
 			}}
-			r := replay.New(gate.Fixed(policy.Default(), []byte(file)), replay.Options{})
+			r := replay.New(site.NewFixed(policy.Default(), []byte(file)), replay.Options{})
 			if err := r.Read("a.log", log); err != nil {
 				t.Fatal(err)
 			}

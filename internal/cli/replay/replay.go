@@ -14,9 +14,10 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/printable"
+	"github.com/caddyrobots/caddy-robots/internal/request"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 // ErrEmpty is wrapped by Read's error for a sound log with no requests, such
@@ -34,7 +35,7 @@ type Options struct {
 
 	// SiteOf, if set, gives each host its own site, which may be nil. It is called once for a host,
 	// with a scheme that it was asked by. The host is empty where a log names none.
-	SiteOf func(scheme, host string) *gate.Snapshot
+	SiteOf func(scheme, host string) *site.Fixed
 }
 
 // A Replay accumulates the outcome of one or more logs.
@@ -45,6 +46,7 @@ type Replay struct {
 	since     time.Time
 
 	identities map[identityKey]*identity
+	current    site.Exchange // is used again for each request
 
 	hosts      hostFilter
 	clients    clientTable
@@ -75,8 +77,8 @@ type logRead struct {
 	accesslog.Stats
 }
 
-// New returns a Replay that asks a site which [gate.Fixed] made.
-func New(site *gate.Snapshot, opts Options) *Replay {
+// New returns a Replay that asks a site which [site.NewFixed] made.
+func New(site *site.Fixed, opts Options) *Replay {
 	return &Replay{
 		sites:      siteTable{common: newSite(site), find: opts.SiteOf, byHost: map[string]*hostSite{}},
 		floods:     floodTable{passes: map[passKey]bool{}, random: newRandom()},
@@ -133,12 +135,12 @@ func (r *Replay) judge(req *accesslog.Request) {
 	site := r.sites.of(req)
 	site.learn(req.Handled)
 	who, client := r.identify(site.Policy(), req.UserAgent, req.Method)
-	facts := gate.Facts{Method: req.Method, URI: req.URI, UserAgent: req.UserAgent, Addr: req.Addr, Client: client}
-	decision := site.Judge(context.Background(), facts)
-	d := &decision.Decision
+	r.current.Request = request.Facts{Method: req.Method, URI: req.URI, UserAgent: req.UserAgent, Addr: req.Addr, Client: client}
+	site.Decide(context.Background(), &r.current)
+	d := &r.current.Decision
 	one := count(d, req)
 
-	url, isFresh := r.recordURL(site, facts, one.Cost)
+	url, isFresh := r.recordURL(site, req.URI, one.Cost)
 	h := hit{
 		Cost: one.Cost, knownURL: url, client: who, series: seriesOf(one, client.Kind()),
 		isFresh: isFresh, gotThrough: isUnasked(req.Handled) && !site.givesLeave(d, req),
@@ -174,14 +176,14 @@ func seriesOf(one Counts, kind crawler.Kind) series {
 }
 
 // recordURL also reports whether the URL is new, or at least neither recent nor popular.
-func (r *Replay) recordURL(site *hostSite, facts gate.Facts, cost Cost) (*knownURL, bool) {
-	hash := xxhash.Sum64String(facts.URI)
+func (r *Replay) recordURL(site *hostSite, uri string, cost Cost) (*knownURL, bool) {
+	hash := xxhash.Sum64String(uri)
 	url, isNew := r.urls.add(hash, cost)
 	if isNew || (*url).site != site {
-		family := familyOf(facts.URI)
-		*url = &knownURL{site: site, hash: hash, uri: snippet(facts.URI), family: family, familyHash: xxhash.Sum64String(family)}
-		if star, ok := site.StarVerdict(facts); ok && !star.Allowed {
-			(*url).disallower = new(star.Rule)
+		family := familyOf(uri)
+		*url = &knownURL{site: site, hash: hash, uri: snippet(uri), family: family, familyHash: xxhash.Sum64String(family)}
+		if status := site.Policy().URLStatus(policy.Request{URI: uri}, site.Rules()); status.Disallowed() {
+			(*url).disallower = new(status.Verdict.Rule)
 		}
 	}
 	return *url, isNew

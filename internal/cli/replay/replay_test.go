@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 const (
@@ -38,7 +38,7 @@ func getAt(t time.Time, agent, path string) string {
 }
 
 func newReplay(p *policy.Policy, host string) *replay.Replay {
-	return replay.New(gate.Fixed(p, []byte(robotsTxt)), replay.Options{Host: host})
+	return replay.New(site.NewFixed(p, []byte(robotsTxt)), replay.Options{Host: host})
 }
 
 // summarise reads each log in turn, as a.log, b.log and so on.
@@ -200,7 +200,7 @@ func TestWarnings(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			r := replay.New(gate.Fixed(policy.Default(), []byte(tt.rules)), replay.Options{Host: tt.host})
+			r := replay.New(site.NewFixed(policy.Default(), []byte(tt.rules)), replay.Options{Host: tt.host})
 			got := summarise(t, r, tt.logs...).Warnings
 			if len(got) != min(len(tt.want), 1) || !strings.Contains(strings.Join(got, ""), tt.want) {
 				t.Errorf("got %q, want only %q", got, tt.want)
@@ -261,7 +261,7 @@ func TestSampleLogShowsBothKindsOfDoubt(t *testing.T) {
 	if err := errors.Join(logErr, fileErr); err != nil {
 		t.Fatal(err)
 	}
-	s := summarise(t, replay.New(gate.Fixed(policy.Default(), file), replay.Options{}), string(log))
+	s := summarise(t, replay.New(site.NewFixed(policy.Default(), file), replay.Options{}), string(log))
 	if len(s.Warnings) > 0 || len(s.Doubtful) != 2 || s.Doubtful[0].Category != "search" || s.Doubtful[1].Catalogued {
 		t.Errorf("warnings %q, doubtful %+v", s.Warnings, s.Doubtful)
 	}

@@ -7,21 +7,21 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/preset"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 // A hostSite is the rules and the settings that judge some host's requests.
 type hostSite struct {
-	*gate.Snapshot
+	*site.Fixed
 
 	// These say whether the option is in the configuration, or at work in the log.
 	hasChallenge, hasCapacity bool
 }
 
-func newSite(s *gate.Snapshot) *hostSite {
-	return &hostSite{Snapshot: s, hasChallenge: s.Policy().Challenge != nil, hasCapacity: s.Policy().Capacity > 0}
+func newSite(s *site.Fixed) *hostSite {
+	return &hostSite{Fixed: s, hasChallenge: s.Policy().Challenge != nil, hasCapacity: s.Policy().Capacity > 0}
 }
 
 // learn notes the options that a request shows to be on.
@@ -42,7 +42,7 @@ func (s *hostSite) hasPreset(name string) bool {
 // givesLeave reports whether the owner lets a client have a URL that the * group disallows,
 // by a group of its own or by exempt. Caddy's log does not say so.
 func (s *hostSite) givesLeave(d *policy.Decision, req *accesslog.Request) bool {
-	return d.HasOwnLeave() || s.Policy().Standing(policy.Request{Client: d.Client, URI: req.URI, Addr: req.Addr}, s.Rules()).Exempt
+	return d.HasOwnLeave() || s.Policy().URLStatus(policy.Request{Client: d.Client, URI: req.URI, Addr: req.Addr}, s.Rules()).Exempt
 }
 
 // binds reports whether some group of robots.txt binds the client.
@@ -56,7 +56,7 @@ func (s *hostSite) binds(d *policy.Decision) bool {
 // A siteTable finds the site that judges a request.
 type siteTable struct {
 	common   *hostSite // for every host that has none of its own
-	find     func(scheme, host string) *gate.Snapshot
+	find     func(scheme, host string) *site.Fixed
 	byHost   map[string]*hostSite
 	unjudged int64 // requests for which find gave no site, or was not called
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/preset"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 func configured(change func(*policy.Policy)) *replay.Replay {
@@ -136,7 +136,7 @@ func TestSwarmsOfOwnersReports(t *testing.T) {
 		"tool-name":      "treat_as_crawler Lightpanda",
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := replay.New(gate.Fixed(policy.Default(), []byte("User-agent: *\nDisallow: /admin/")), replay.Options{})
+			r := replay.New(site.NewFixed(policy.Default(), []byte("User-agent: *\nDisallow: /admin/")), replay.Options{})
 			if err := r.Read(name, corpus.Open(t, "swarm-logs/"+name+".log.gz")); err != nil {
 				t.Fatal(err)
 			}

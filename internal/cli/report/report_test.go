@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
-	"github.com/caddyrobots/caddy-robots/internal/gate"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/site"
 )
 
 const robotsTxt = "User-agent: *\nDisallow: /private/\n"
@@ -24,7 +24,7 @@ func get(agent, path string, size int) string {
 
 func summarise(t *testing.T, p *policy.Policy, rules, log string) replay.Summary {
 	t.Helper()
-	r := replay.New(gate.Fixed(p, []byte(rules)), replay.Options{RulesName: "example/robots.txt"})
+	r := replay.New(site.NewFixed(p, []byte(rules)), replay.Options{RulesName: "example/robots.txt"})
 	if err := r.Read("example/access.log", strings.NewReader(log)); err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,6 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
-	"golang.org/x/time/rate"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/store"
@@ -51,9 +50,8 @@ type dnsCheck struct {
 	log        *zap.Logger
 	overloaded func()
 
-	flights  singleflight.Group
-	slots    *semaphore.Weighted
-	warnings rate.Sometimes
+	flights singleflight.Group
+	slots   *semaphore.Weighted
 }
 
 func newDNSCheck(opts Options) *dnsCheck {
@@ -61,10 +59,9 @@ func newDNSCheck(opts Options) *dnsCheck {
 		resolver:   newResolver(opts.Resolver),
 		cache:      opts.Store,
 		keyPrefix:  "dns:" + cmp.Or(opts.Resolver, "system") + "/",
-		log:        opts.Logger,
+		log:        cmp.Or(opts.DNSLogger, opts.Logger),
 		overloaded: opts.Overloaded,
 		slots:      semaphore.NewWeighted(maxLookups),
-		warnings:   rate.Sometimes{Interval: time.Minute},
 	}
 }
 
@@ -181,9 +178,7 @@ func (c *dnsCheck) fill(key string, ask lookup) answer {
 	switch {
 	case err != nil:
 		got, ttl = answerFailed, failureTTL
-		c.warnings.Do(func() {
-			c.log.Warn("a DNS look-up failed; the client passes unverified", zap.String("lookup", key), zap.Error(err))
-		})
+		c.log.Warn("a DNS look-up failed; the client passes unverified", zap.String("lookup", key), zap.Error(err))
 	case got == answerNone, got == answerElsewhere:
 		ttl = noneTTL
 	}

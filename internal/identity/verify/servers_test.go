@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/miekg/dns"
 	"go.uber.org/zap"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
+	"github.com/caddyrobots/caddy-robots/internal/logging"
 	"github.com/caddyrobots/caddy-robots/internal/remote/remotetest"
 	"github.com/caddyrobots/caddy-robots/internal/store"
 )
@@ -130,12 +130,12 @@ func newSite(t *testing.T, z zone, storage Storage) *site {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
 	s := &site{names: startNameServer(t, z), logs: logs}
-	memory, lists := store.NewMemory(time.Now, func() {}), newLists(s.Now)
+	memory, lists := store.NewMemory(func() {}), newLists(s.Now)
 	t.Cleanup(func() {
 		lists.Close()
 		memory.Close()
 	})
-	s.opts = Options{Resolver: s.names.addr, Store: memory, Lists: lists, Storage: storage, Logger: zap.New(core)}
+	s.opts = Options{Resolver: s.names.addr, Store: memory, Lists: lists, Storage: storage, Logger: zap.New(core), DNSLogger: logging.New(zap.New(core)).Minutely}
 	s.Verifier = New(s.opts)
 	return s
 }

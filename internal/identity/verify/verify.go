@@ -53,6 +53,9 @@ type Options struct {
 	Storage  Storage // keeps range lists across restarts
 	Logger   *zap.Logger
 
+	// DNSLogger is told of each look-up that fails, so it should drop repeats. By default it is Logger.
+	DNSLogger *zap.Logger
+
 	// Overloaded is called for each client that passes unverified because too many
 	// look-ups are under way. It may be nil.
 	Overloaded func()

@@ -45,7 +45,6 @@ type Tracker struct {
 	Period time.Duration
 	Files  *publish.Files
 	Store  store.Store
-	Now    func() time.Time
 	Lost   func() // is called when an earlier file cannot be found
 }
 
@@ -62,7 +61,7 @@ func (t *Tracker) Observe(ctx context.Context, key source.Key, h *History, held 
 		h.earlier = t.begin(context.WithoutCancel(ctx), key.Hostname(), h, version)
 		h.remember()
 	}
-	if len(h.drafts) > 0 && t.Now().Sub(h.earlier[len(h.earlier)-1].Until) >= t.Period {
+	if len(h.drafts) > 0 && time.Since(h.earlier[len(h.earlier)-1].Until) >= t.Period {
 		h.drafts = nil
 	}
 	h.version, h.draft, h.confirmed, h.period = version, draft, held.Fetched, t.Period
@@ -74,7 +73,7 @@ func (t *Tracker) begin(ctx context.Context, host string, h *History, version st
 	earlier := slices.DeleteFunc(t.running(t.stored(ctx, host, h.version), h.earlier), func(r replaced) bool {
 		return r.Version == version || r.Version == h.version
 	})
-	earlier = append(earlier, replaced{h.version, t.Now(), h.interim})
+	earlier = append(earlier, replaced{h.version, time.Now(), h.interim})
 	if len(earlier) > maxEarlier {
 		// The oldest stays, since it is the one that the most crawlers hold.
 		earlier = slices.Delete(earlier, 1, 2)
@@ -142,7 +141,7 @@ func (t *Tracker) running(stored, own []replaced) []replaced {
 	if len(stored) == 0 {
 		stored = own
 	}
-	now := t.Now()
+	now := time.Now()
 	return slices.DeleteFunc(slices.Clone(stored), func(r replaced) bool { return now.Sub(r.Until) >= t.Period })
 }
 

@@ -14,9 +14,9 @@ import (
 var site = source.Key{Host: "site.test:8080"}
 
 func newTracker(t *testing.T) *Tracker {
-	memory := store.NewMemory(time.Now, func() {})
+	memory := store.NewMemory(func() {})
 	t.Cleanup(func() { memory.Close() })
-	return &Tracker{Period: time.Hour, Files: publish.NewFiles(1<<20, func() {}), Store: memory, Now: time.Now, Lost: func() { t.Error("a file is lost") }}
+	return &Tracker{Period: time.Hour, Files: publish.NewFiles(1<<20, func() {}), Store: memory, Lost: func() { t.Error("a file is lost") }}
 }
 
 type file struct {

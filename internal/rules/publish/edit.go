@@ -6,6 +6,7 @@ package publish
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -163,14 +164,20 @@ func (e *Edit) override(origin *matcher.Rules) []matcher.Line {
 	}
 	open := false // the last record that stays has no rule to end it
 	for _, rec := range origin.Records() {
-		dropped := 0
+		firstKept := math.MaxInt // the number of the first name that stays
 		for _, l := range rec.Names {
 			if slices.ContainsFunc(e.blocked, l.Names) {
-				dropped++
 				drop(l)
+			} else {
+				firstKept = min(firstKept, l.Number)
 			}
 		}
-		if dropped < len(rec.Names) {
+		for _, l := range rec.Lines {
+			if l.Number < firstKept && isGroupExtension(l) {
+				drop(l) // or it would join the record above
+			}
+		}
+		if firstKept != math.MaxInt {
 			open = !rec.HasRule()
 			continue
 		}
@@ -185,6 +192,14 @@ func (e *Edit) override(origin *matcher.Rules) []matcher.Line {
 		}
 	}
 	return lines
+}
+
+// isGroupExtension reports whether a line is one that a vendor has coined for a group, such as Content-Signal
+// or Request-rate. Those that speak of the whole file give a URL, as License does, or are Yandex's two.
+func isGroupExtension(l matcher.Line) bool {
+	key, _, _ := strings.Cut(strings.ToLower(l.Text), ":")
+	return l.Key == matcher.Unknown && l.Value != "" && !strings.Contains(l.Value, "://") &&
+		!slices.Contains([]string{"license", "host", "clean-param"}, strings.TrimSpace(key))
 }
 
 // Undo returns the origin's own lines of a file that an Edit has made.

@@ -32,6 +32,19 @@ func TestPublish(t *testing.T) {
 			"# blocked below: User-agent: gptbot/1.0\n# blocked below: Allow: /\nSitemap: https://a.test/s.xml\n\n",
 		},
 		{
+			"its signals go with it, but not its licence",
+			"User-agent: *\nContent-Signal: ai-train=no\nAllow: /\nUser-agent: GPTBot\nContent-Signal: ai-train=yes\nAllow: /\n" +
+				"content-usage: train-ai=y\nRequest-rate: 1/5\nVisit-time: 0100-0500\nLicense: https://a.test/l.xml\nHost: a.test",
+			"User-agent: *\nContent-Signal: ai-train=no\nAllow: /\n# blocked below: User-agent: GPTBot\n# blocked below: Content-Signal: ai-train=yes\n" +
+				"# blocked below: Allow: /\n# blocked below: content-usage: train-ai=y\n# blocked below: Request-rate: 1/5\n" +
+				"# blocked below: Visit-time: 0100-0500\nLicense: https://a.test/l.xml\nHost: a.test\n\n",
+		},
+		{
+			"a signal with no rule goes too, and the next name's stays",
+			"User-agent: GPTBot\nContent-Signal: ai-train=yes\n\nUser-agent: B\nContent-Signal: search=yes\nAllow: /",
+			"# blocked below: User-agent: GPTBot\n# blocked below: Content-Signal: ai-train=yes\n\nUser-agent: B\nContent-Signal: search=yes\nAllow: /\n\n",
+		},
+		{
 			"a shared record stays for the others", "User-agent: A\nUser-agent: GPTBot\nAllow: /",
 			"User-agent: A\n# blocked below: User-agent: GPTBot\nAllow: /\n\n",
 		},

@@ -89,7 +89,7 @@ func TestTheLastGoodListStays(t *testing.T) {
 	core, logs := observer.New(zap.WarnLevel)
 	p, path, now := policy.Default(), filepath.Join(t.TempDir(), "list.txt"), time.Now()
 	p.Block.Lists = []string{path}
-	lists := NewLists(time.Now)
+	lists := NewLists()
 	defer lists.Close()
 	// Each step is a reload, which reads the file again.
 	for i, step := range []struct{ content, blocked, warning string }{
@@ -102,7 +102,7 @@ func TestTheLastGoodListStays(t *testing.T) {
 		if step.content != "missing" {
 			expect.NoError(t, os.WriteFile(path, []byte(step.content), 0o600))
 		}
-		schedule := source.Schedule{Now: time.Now, MaxAge: time.Hour, Loaded: now.Add(time.Duration(i))}
+		schedule := source.Schedule{MaxAge: time.Hour, Loaded: now.Add(time.Duration(i))}
 		edit := NewEditor(p, lists, remote.Keeper{Logger: zap.New(core)}, schedule).Edit()
 		if got := string(edit.Apply(nil)); !strings.Contains(got, step.blocked) || (got == "") != (step.blocked == "") {
 			t.Errorf("%q: published %q", step.content, got)

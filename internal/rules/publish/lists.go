@@ -25,7 +25,7 @@ type Lists struct {
 }
 
 // NewLists returns an empty Lists. Close it after use.
-func NewLists(now func() time.Time) *Lists {
+func NewLists() *Lists {
 	return &Lists{files: make(map[string]*listFile), downloads: remote.NewSet(remote.Kind[[]string]{
 		Name: "block list", IfMissing: "the last good copy stays in force, if there is one",
 		Describe: func(names []string) []zap.Field { return []zap.Field{zap.Int("names", len(names))} },
@@ -38,7 +38,7 @@ func NewLists(now func() time.Time) *Lists {
 			}
 			return names, err
 		},
-	}, now)}
+	}, time.Now)}
 }
 
 // Close stops the downloads under way.
@@ -81,7 +81,7 @@ type listFile struct {
 }
 
 func (f *listFile) update(ctx context.Context, log *zap.Logger, schedule source.Schedule) {
-	held, due := f.source.Current(schedule)
+	held, due := f.source.Current(schedule, time.Now())
 	if !due {
 		return
 	}

@@ -44,7 +44,7 @@ func (r Reviewer) Review(last *Review, held *source.Copy, draft Draft, file *Fil
 	}
 	bad, hidden := origin.Diagnostics(), r.Policy.HiddenNoIndex(file.Rules)
 	next := &Review{
-		At: r.Schedule.Now(), Version: file.Version, Layout: file.Layout, Rules: file.Rules.Len(), Diagnostics: slices.Concat(bad, hidden),
+		At: time.Now(), Version: file.Version, Layout: file.Layout, Rules: file.Rules.Len(), Diagnostics: slices.Concat(bad, hidden),
 		originSum: held.Sum, loaded: r.Schedule.Loaded, badLines: len(bad),
 	}
 	if changed {

@@ -1,5 +1,5 @@
 // Package source gets robots.txt and keeps it fresh: from a site's own
-// http.Handler, from a file, or from text. It reads the clock that it is given.
+// http.Handler, from a file, or from text.
 package source
 
 import (
@@ -94,13 +94,13 @@ func (c Copy) after(a Answer, began time.Time, f Fetcher) *Copy {
 		c.Publisher = a.Publisher
 	}
 	if a.Harmful {
-		c.HealthChecks, c.Checked = f.HealthChecks, f.Now()
+		c.HealthChecks, c.Checked = f.HealthChecks, time.Now()
 		c.harms++
 	} else if !a.Skipped {
 		c.harms = 0
 	}
 	if a.Result == Failed {
-		c.Checked = f.Now() // a slow failure must not use up its own back-off
+		c.Checked = time.Now() // a slow failure must not use up its own back-off
 		c.failures++
 		return &c
 	}

@@ -45,7 +45,6 @@ type flight struct {
 
 // A Schedule is one configuration's idea of how long a copy is good for.
 type Schedule struct {
-	Now    func() time.Time
 	MaxAge time.Duration
 	// Loaded is when the configuration was loaded. A copy that an earlier one
 	// fetched is due, since a reload may have changed the origin.
@@ -65,7 +64,7 @@ type Fetcher struct {
 
 // Start gives a new Source its first answer.
 func (s *Source) Start(first Answer, f Fetcher) {
-	s.copy = NoCopy.after(first, f.Now(), f)
+	s.copy = NoCopy.after(first, time.Now(), f)
 	f.Done(NoCopy, s.copy)
 }
 
@@ -84,8 +83,7 @@ func (s *Source) held() *Copy {
 }
 
 // Current returns the copy, and whether it is due for a Refresh.
-func (s *Source) Current(schedule Schedule) (c *Copy, due bool) {
-	now := schedule.Now()
+func (s *Source) Current(schedule Schedule, now time.Time) (c *Copy, due bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c = s.held()
@@ -115,7 +113,8 @@ func (s *Source) Expire(now time.Time) {
 	if !answered {
 		return // moving it on would let a stream of calls put it off for ever
 	}
-	if s.expires = s.expires.Add(expiryInterval); s.expires.Before(now) {
+	s.expires = s.expires.Add(expiryInterval)
+	if s.expires.Before(now) {
 		s.expires = now
 	}
 }
@@ -123,8 +122,8 @@ func (s *Source) Expire(now time.Time) {
 // Refresh replaces a copy that was due. It starts a fetch unless one has begun
 // since or the origin is resting, waits until that ends or has run for the given
 // time, and returns the copy that then stands.
-func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, patience time.Duration) *Copy {
-	now := f.Now()
+func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, maxWait time.Duration) *Copy {
+	now := time.Now()
 	s.mu.Lock()
 	if s.flight == nil && s.held() == due && !due.isResting(f.HealthChecks, now) {
 		s.flight = &flight{began: now, done: make(chan struct{})}
@@ -133,11 +132,11 @@ func (s *Source) Refresh(ctx context.Context, due *Copy, f Fetcher, patience tim
 	current := s.flight
 	s.mu.Unlock()
 
-	if current != nil && patience > 0 {
+	if current != nil && maxWait > 0 {
 		select {
 		case <-current.done:
 		case <-ctx.Done():
-		case <-time.After(patience - now.Sub(current.began)):
+		case <-time.After(maxWait - now.Sub(current.began)):
 		}
 	}
 	return s.Held()

@@ -16,10 +16,10 @@ type fetchFunc = func(context.Context) Answer
 // use asks for a copy as a request does.
 func use(ctx context.Context, s *Source, healthChecks string, fetch fetchFunc) {
 	f := Fetcher{
-		Schedule: Schedule{Now: time.Now, MaxAge: time.Minute}, HealthChecks: healthChecks,
+		Schedule: Schedule{MaxAge: time.Minute}, HealthChecks: healthChecks,
 		Fetch: func(ctx context.Context, _ *Copy) Answer { return fetch(ctx) }, Done: func(_, _ *Copy) {},
 	}
-	if c, due := s.Current(f.Schedule); due {
+	if c, due := s.Current(f.Schedule, time.Now()); due {
 		s.Refresh(ctx, c, f, MaxWait)
 	}
 }
