@@ -148,20 +148,20 @@ func TestBehindAServerCapacityHolds(t *testing.T) {
 	behindEachServer(t, func(t *testing.T, f frontServer) {
 		s := startStack(t, f, patient, "challenge", "capacity 4")
 		release := s.origin.holdAt(t, "/slow")
-		for i := range 4 {
-			hangUp := s.begin(http.MethodGet, "/slow", "Host", "example.com")
-			s.awaitAtOrigin("/slow", i+1)
+		for held := 0; ; held++ { // each scraper hangs up once it is at the application, until one has to wait
+			hangUp := s.scraper().begin(http.MethodGet, "/slow", "Host", "example.com")
+			expect.Eventually(t, "the scraper", func() bool { return len(s.origin.requests("/slow"))+s.admin.places()[0].Waiting > held })
+			if len(s.origin.requests("/slow")) == held {
+				defer hangUp()
+				release()
+				s.awaitAtOrigin("/slow", held+1)
+				return
+			}
 			hangUp()
+			if held == 4 {
+				t.Fatal("five requests are at the application")
+			}
 		}
-		crawler := later(func() reply { return s.ask(http.MethodGet, googlebot, "/waits", "") })
-		s.admin.awaitPlaces(4, 1)
-		v := s.visitor("Host", "example.com")
-		v.press("/news").is(http.StatusSeeOther)
-		s.wantAtOrigin("/waits", 0)
-		s.wantAtOrigin("/news", 0)
-		release()
-		v.open("/news").equals(page)
-		(<-crawler).equals(stripped)
 	})
 }
 

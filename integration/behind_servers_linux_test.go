@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -45,6 +46,7 @@ type stack struct {
 	origin           *origin
 	robots           *process
 	admin            endpoint
+	networks         atomic.Int64 // how many the scrapers have used
 	dir              string
 	listen, upstream string
 	timeout          int // how many seconds the front server waits for an answer
@@ -101,6 +103,17 @@ func (s *stack) awaitRefusals() {
 
 func (s *stack) ask(method, agent, target, body string, headers ...string) reply {
 	return s.send(method, agent, target, body, append(headers, "Host", "example.com")...)
+}
+
+// scraper returns a client on a loopback network that nobody has used.
+func (s *stack) scraper() endpoint {
+	n := s.networks.Add(1)
+	transport := s.client.Transport.(*http.Transport).Clone()
+	transport.DisableKeepAlives = true
+	transport.DialContext = (&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, byte(1+n/256), byte(n), 1)}}).DialContext
+	e := s.endpoint
+	e.client = &http.Client{Transport: transport, Timeout: s.client.Timeout}
+	return e
 }
 
 // uncommented turns on options that the package's Caddyfile shows in its comments.
