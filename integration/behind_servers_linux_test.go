@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -50,38 +51,55 @@ type stack struct {
 	dir              string
 	listen, upstream string
 	timeout          int // how many seconds the front server waits for an answer
+	workers          int // php-fpm's
 }
 
-// startStack uncomments the given options in the package's Caddyfile.
-func startStack(t *testing.T, f frontServer, timeout int, options ...string) *stack {
-	s := &stack{endpoint: newEndpoint(t), frontServer: f, origin: newOrigin(t, noPrivate), dir: t.TempDir(), listen: freeAddr(t), timeout: timeout}
+// newStack prepares a stack's files and client, and starts only the origin.
+func newStack(t *testing.T, f frontServer, timeout int) *stack {
+	s := &stack{endpoint: newEndpoint(t), frontServer: f, origin: newOrigin(t, noPrivate), dir: t.TempDir(), listen: freeAddr(t), timeout: timeout, workers: 8}
 	expect.NoError(t, os.Chmod(filepath.Dir(s.dir), 0o755)) // the servers' workers are not root
 	s.scheme, s.upstream = "https", s.origin.addr
 	transport := s.client.Transport.(*http.Transport)
 	transport.TLSClientConfig = &tls.Config{ServerName: "example.com", RootCAs: writeCertificate(t, s.dir)}
 	transport.DialContext = (&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(visitorAddr)}}).DialContext
-
-	blocks := guideBlocks(t, f.language)
-	guide := blocks[0]
 	if f.runsPHP {
-		guide, s.upstream = guide+blocks[1], freeAddr(t)
+		s.upstream = freeAddr(t)
 		writeFile(t, s.dir+"/www/index.php", strings.ReplaceAll(contentOf(t, "testdata/behind/index.php"), "ORIGIN", s.origin.addr))
 		writeFile(t, s.dir+"/www/robots.txt", noPrivate)
 		writeFile(t, s.dir+"/www/folder/file", "")
 	}
+	return s
+}
+
+// startStack uncomments the given options in the package's Caddyfile.
+func startStack(t *testing.T, f frontServer, timeout int, options ...string) *stack {
+	s := newStack(t, f, timeout)
 	writeFile(t, s.dir+"/Caddyfile", uncommented(t, contentOf(t, "../packaging/Caddyfile"), options...))
 	writeFile(t, s.dir+"/sites/example.caddy", contentOf(t, "../packaging/sites/example.caddy"))
 	s.startRobots()
+	s.startFront(s.guide())
+	s.awaitRefusals()
+	return s
+}
 
-	cmd := f.command(t, s, strings.NewReplacer(
+// guide returns the manual's configuration for the front server.
+func (s *stack) guide() string {
+	blocks := guideBlocks(s.t, s.language)
+	if s.runsPHP {
+		return blocks[0] + blocks[1]
+	}
+	return blocks[0]
+}
+
+// startFront runs the front server with the manual's text, moved to the stack's own ports and folder.
+func (s *stack) startFront(guide string) {
+	cmd := s.command(s.t, s, strings.NewReplacer(
 		"127.0.0.1:8090", s.listen, "127.0.0.1:8080", s.upstream, "listen 443", "listen "+s.addr, "*:443", "*:"+s.port(), " :443", " "+s.addr,
 		"/etc/ssl", s.dir, "/var/www/html", s.dir+"/www", "/run/php", s.dir,
 	).Replace(guide))
 	cmd.Dir, cmd.SysProcAttr = s.dir, &syscall.SysProcAttr{Setpgid: true} // Apache signals its whole group when it stops
-	spawn(t, cmd)
-	waitListening(t, s.upstream)
-	s.awaitRefusals()
-	return s
+	spawn(s.t, cmd)
+	waitListening(s.t, s.upstream)
 }
 
 func (s *stack) startRobots() {
@@ -152,11 +170,11 @@ func nginxCommand(t *testing.T, s *stack, guide string) *exec.Cmd {
 	nginx := program(t, "nginx", "nginx-light")
 	if s.runsPHP {
 		writeFile(t, s.dir+"/fastcgi.conf", contentOf(t, "/etc/nginx/fastcgi.conf"))
-		writeFile(t, s.dir+"/fpm.conf", "[global]\nerror_log = fpm.log\n[www]\nlisten = "+s.dir+"/php-fpm.sock\npm = static\npm.max_children = 8\n")
+		writeFile(t, s.dir+"/fpm.conf", "[global]\nerror_log = fpm.log\n[www]\nlisten = "+s.dir+"/php-fpm.sock\npm = static\npm.max_children = "+strconv.Itoa(s.workers)+"\n")
 		spawn(t, exec.Command(program(t, "php-fpm*", "php-fpm"), "--nodaemonize", "--allow-to-run-as-root", "-n", "--prefix", s.dir, "--fpm-config", s.dir+"/fpm.conf"))
 		expect.Eventually(t, "PHP's socket", func() bool { _, err := os.Stat(s.dir + "/php-fpm.sock"); return err == nil })
 	}
-	writeFile(t, s.dir+"/nginx.conf", fmt.Sprintf(`daemon off; master_process off; pid nginx.pid; events {}
+	writeFile(t, s.dir+"/nginx.conf", fmt.Sprintf(`daemon off; master_process off; pid nginx.pid; events { worker_connections 4096; }
 		http { access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
 		proxy_read_timeout %ds; %s }`, s.timeout, guide))
 	return exec.Command(nginx, "-p", s.dir, "-c", "nginx.conf", "-e", "stderr")

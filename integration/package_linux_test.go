@@ -27,6 +27,7 @@ const (
 	packagedNotices   = "/usr/share/licenses/caddy-robots/NOTICES"
 	packagedDefaults  = "/etc/default/caddy-robots"
 	packagedUnit      = "/usr/lib/systemd/system/caddy-robots.service"
+	packagedSocket    = "/usr/lib/systemd/system/caddy-robots.socket"
 )
 
 // released returns this machine's file of one kind from $ROBOTS_DIST, which packaging/build wrote.
@@ -138,9 +139,14 @@ func (r root) unitCall(setting string) (user syscall.Credential, env, args []str
 	return syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, env, strings.Fields(r.settings(setting)[0])
 }
 
-func (r root) startService() *process {
+// startService passes any sockets on as systemd does, from descriptor 3.
+func (r root) startService(sockets ...*os.File) *process {
 	user, env, args := r.unitCall("ExecStart")
-	return r.serve(user, env, args...)
+	cmd := r.command(user, env, args...)
+	cmd.ExtraFiles = sockets
+	p := spawn(r.t, cmd)
+	p.waitLog("serving initial configuration")
+	return p
 }
 
 func (r root) reloadService() {
@@ -251,7 +257,9 @@ func TestPackageUnit(t *testing.T) {
 	// systemd looks for the command on this machine, with the targets that the unit names.
 	unit := filepath.Join(t.TempDir(), filepath.Base(packagedUnit))
 	writeFile(t, unit, strings.ReplaceAll(contentOf(t, r.dir+packagedUnit), packagedBinary, r.dir+packagedBinary))
-	if out := outputOf(t, exec.Command(analyze, "verify", unit)); strings.Contains(out, "caddy-robots") {
+	socket := strings.TrimSuffix(unit, ".service") + ".socket"
+	writeFile(t, socket, contentOf(t, r.dir+packagedSocket))
+	if out := outputOf(t, exec.Command(analyze, "verify", unit, socket)); strings.Contains(out, "caddy-robots") {
 		t.Errorf("systemd warns:\n%s", out)
 	}
 	outputOf(t, exec.Command(analyze, "security", "--offline=true", "--threshold=20", unit)) // an exposure of 2.0, out of 10

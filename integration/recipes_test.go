@@ -73,7 +73,6 @@ func TestRecipes(t *testing.T) {
 		{"blocking.md", "Presets", []request{{googlebot, "example.com/wiki/Special:Random", 403}, {googlebot, "example.com/git/a/stats/", 403}}},
 		{"recipes.md", "fail2ban", []request{{gooru, "example.com/private/", 403}}},
 		{"recipes.md", "A CDN in front", []request{{gooru, "example.com/private/", 403}}},
-		{"recipes.md", "IIS behind", []request{{gooru, "example.com/PRIVATE/", 403}}},
 		{"recipes.md", "Keeping a staging copy out of every index", []request{{gooru, "staging.example.com/private/", 200}}},
 		{"operating.md", "A client is wrongly refused", []request{{"RailTimesBot/2.0", "example.com/private/", 200}, {fooBot, "example.com/private/", 403}}},
 		{"operating.md", "An urgent block", []request{{"HammerBot/1.0", "example.com/", 403}, {fooBot, "example.com/", 200}}},

@@ -37,6 +37,9 @@ contents:
   - src: caddy-robots.service
     dst: /usr/lib/systemd/system/caddy-robots.service
     file_info: {mode: 0644}
+  - src: caddy-robots.socket
+    dst: /usr/lib/systemd/system/caddy-robots.socket
+    file_info: {mode: 0644}
   - src: ../LICENSE
     dst: /usr/share/doc/caddy-robots/copyright
     file_info: {mode: 0644}

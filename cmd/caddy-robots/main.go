@@ -58,6 +58,9 @@ func splitListen() error {
 	if listen == "" {
 		return os.Unsetenv("LISTEN") // an empty one would mean every interface
 	}
+	if strings.HasPrefix(listen, "fd/") {
+		return nil // systemd has opened the port
+	}
 	_, port, err := net.SplitHostPort(listen)
 	if err != nil || port == "" {
 		return fmt.Errorf("LISTEN is %q; write it as host:port, such as 127.0.0.1:8090", listen)

@@ -9,6 +9,7 @@ $body = file_get_contents('http://ORIGIN' . $_SERVER['REQUEST_URI'], false, stre
         'Content-Type: text/plain',
         'Host: ' . $_SERVER['HTTP_HOST'],
         'Server-Name: ' . $_SERVER['SERVER_NAME'],
+        'Via: ' . ($_SERVER['HTTP_VIA'] ?? ''),
         'X-Forwarded-For: ' . $_SERVER['REMOTE_ADDR'],
         'X-Forwarded-Proto: ' . ($secure ? 'https' : 'http'),
         'X-Forwarded-Host: ' . ($_SERVER['HTTP_X_FORWARDED_HOST'] ?? ''),
