@@ -4,10 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/net/websocket"
 
@@ -55,16 +59,28 @@ func (o *origin) holdAt(t *testing.T, path string) (release func()) {
 
 // begin sends a tool's request, and does not wait for the answer.
 func (e endpoint) begin(method, target string, headers ...string) (hangUp func()) {
+	return e.beginAs(curl, method, target, headers...)
+}
+
+func (e endpoint) beginAs(agent, method, target string, headers ...string) (hangUp func()) {
 	ctx, cancel := context.WithCancel(e.t.Context())
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		if resp, err := e.client.Do(e.request(method, curl, target, "", headers...).WithContext(ctx)); err == nil {
+		if resp, err := e.client.Do(e.request(method, agent, target, "", headers...).WithContext(ctx)); err == nil {
 			<-ctx.Done()
 			resp.Body.Close()
 		}
 	}()
 	return func() { cancel(); <-ended }
+}
+
+var networks atomic.Uint32
+
+// stranger returns the header of a client from a network that has not been here. The server must trust loopback as a proxy.
+func stranger() []string {
+	n := networks.Add(1)
+	return from(fmt.Sprintf("10.%d.%d.1", n>>8&255, n&255))
 }
 
 func later(ask func() reply) <-chan reply {
@@ -77,21 +93,21 @@ func TestAPlaceOutlastsAClientThatHangsUp(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t, noPrivate)
 	release := o.holdAt(t, "/slow")
-	c := start(t, "http://:PORT {\nlog\nrobots {\n"+onePlace+"\n}\nreverse_proxy "+o.addr+"\n}")
+	c := setup{global: behindProxy}.start(t, "http://:PORT {\nlog\nrobots {\n"+onePlace+"\n}\nreverse_proxy "+o.addr+"\n}")
 	hangUp := c.begin(http.MethodGet, "/slow")
 	expect.Eventually(t, "the origin works", func() bool { return len(o.requests("/slow")) == 1 })
 	hangUp()
-	hangUp = c.begin(http.MethodGet, "/impatient")
+	hangUp = c.begin(http.MethodGet, "/impatient", stranger()...)
 	c.admin.awaitPlaces(1, 1)
 	hangUp()
-	c.waitLog("handled request", "/impatient", `"action":"throttle","cause":"busy"`)
+	c.waitLog("handled request", "/impatient", `"action":"throttle","cause":"busy"`, `"waited":`, `"visitor":"new"`)
 
-	patient := later(func() reply { return c.get(googlebot, "/patient") })
+	patient := later(func() reply { return c.get(curl, "/patient", stranger()...) })
 	c.admin.awaitPlaces(1, 1)
 	c.send(http.MethodPost, browser, "/save", "text=1").equals(page)
 	c.get(browser, "/logo.png").is(http.StatusOK)
 	release()
-	(<-patient).equals(stripped)
+	(<-patient).equals(page)
 	if c.admin.awaitPlaces(0, 0); len(o.requests("/impatient")) != 0 {
 		t.Error("a client that hung up in line reached the origin")
 	}
@@ -196,9 +212,9 @@ func TestAReloadKeepsPlacesAndLines(t *testing.T) {
 	site := func(host string) string {
 		return strings.Replace(proxySite(onePlace, o), ":PORT", host+":PORT", 1) + "\n"
 	}
-	c := start(t, site("wiki.test"))
+	c := setup{global: behindProxy}.start(t, site("wiki.test"))
 	ask := func(target string) <-chan reply {
-		return later(func() reply { return c.get(googlebot, target, "Host", "wiki.test") })
+		return later(func() reply { return c.get(googlebot, target, append(stranger(), "Host", "wiki.test")...) })
 	}
 	first := ask("/slow")
 	c.admin.awaitPlaces(1, 0)
@@ -218,21 +234,73 @@ func TestAReloadKeepsPlacesAndLines(t *testing.T) {
 	}
 }
 
+// beBusy has one new browser take a site's only place at /slow, and the next start a busy spell.
+func (c *caddy) beBusy(headers ...string) {
+	c.t.Helper()
+	asBrowser := func() []string {
+		return slices.Concat([]string{"Accept", "text/html"}, stranger(), headers)
+	}
+	c.t.Cleanup(c.beginAs(browser, http.MethodGet, "/slow", asBrowser()...))
+	c.admin.awaitPlaces(1, 0)
+	c.get(browser, "/", asBrowser()...).is(http.StatusTooManyRequests).has(challengeTitle)
+}
+
+func TestSitesThatGiveOneNameShareTheirPlaces(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	release := o.holdAt(t, "/slow")
+	site := func(host, capacity string) string {
+		return strings.Replace(proxySite("capacity "+capacity, o), ":PORT", host+":PORT", 1) + "\n"
+	}
+	c := setup{global: behindProxy}.start(t, site("wiki.test", "1 php")+site("blog.test", "1 php")+site("git.test", "1"))
+	defer c.begin(http.MethodGet, "/slow", append(stranger(), "Host", "wiki.test")...)()
+	c.admin.awaitPlaces(1, 0)
+	blog := later(func() reply { return c.get(curl, "/", append(stranger(), "Host", "blog.test")...) })
+	c.admin.awaitPlaces(1, 1)
+	c.get(curl, "/", append(stranger(), "Host", "git.test")...).equals(page)
+	if out, _ := run(t, c.dir, "robots", "status", "--address", c.admin.addr, "--host", "blog.test"); !strings.Contains(out, " php ") || strings.Contains(out, "git.test") {
+		t.Errorf("the status of one host is\n%s", out)
+	}
+	release()
+	(<-blog).equals(page)
+	c.wantMetric(`caddy_robots_places{site="php"}`, 1)
+	c.tryReload(site("wiki.test", "1 php") + site("blog.test", "2 php")).has("must give the same number")
+}
+
+func TestAClientThatHangsUpDuringVerifyNeverReachesTheOrigin(t *testing.T) {
+	t.Parallel()
+	silent, err := net.ListenPacket("udp", "127.0.0.1:0")
+	expect.NoError(t, err)
+	defer silent.Close()
+	expect.NoError(t, silent.SetDeadline(time.Now().Add(time.Minute)))
+	o := newOrigin(t, "")
+	options := fmt.Sprintf("capacity 4\nverify {\nresolver %s\n}\nclient FooBot {\ndns foo.test\n}", silent.LocalAddr())
+	c := setup{global: behindProxy}.start(t, "http://:PORT {\nlog\nrobots {\n"+options+"\n}\nreverse_proxy "+o.addr+"\n}")
+	hangUp := c.beginAs(fooBot, http.MethodGet, "/for-nobody", from(falseAddr)...)
+	_, _, err = silent.ReadFrom(make([]byte, 512)) // the look-up has begun
+	expect.NoError(t, err)
+	hangUp()
+	c.waitLog("handled request", "/for-nobody")
+	if len(o.requests("/for-nobody")) > 0 {
+		t.Error("the origin has made the page")
+	}
+}
+
 func TestOperatorsSeeABusySpell(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t, noPrivate)
 	release := o.holdAt(t, "/slow")
-	c := front(t, onePlace, o)
+	c := setup{global: behindProxy}.start(t, proxySite(onePlace, o))
 	c.awaitRules("/private/")
 	status := func() (string, int) { return run(t, c.dir, "robots", "status", "--address", c.admin.addr) }
 	if out, code := status(); code != 0 || !containsAll(out, []string{"Capacity", c.addr}) {
 		t.Errorf("on a quiet day, status ends with %d:\n%s", code, out)
 	}
-	defer c.begin(http.MethodGet, "/slow")()
-	c.admin.awaitPlaces(1, 0)
-	for range 2 {
-		c.visitor().isAsked("/news").has("busy").lacks("Disallow")
-	}
+	c.beBusy()
+	// An indexer with a browser's header must not take the page for one that is gone.
+	c.visitor(stranger()...).open("/news").is(http.StatusTooManyRequests).with("Retry-After", "10").with("X-Robots-Tag", "").
+		has(challengeTitle, "busy").lacks("Disallow").lacks("noindex")
+	c.get(browser, "/api", append(stranger(), "Accept", "application/json")...).equals(page)
 
 	of := func(metric string) string { return fmt.Sprintf(`caddy_robots_%s{site="%s"}`, metric, c.addr) }
 	c.wantMetric(of("places"), 1)
@@ -241,28 +309,28 @@ func TestOperatorsSeeABusySpell(t *testing.T) {
 	c.wantMetric(of("wait_seconds_count"), 1)
 	c.wantMetric(`caddy_robots_busy{site="`+c.addr+`",urls="allowed"}`, 1)
 	c.wantMetric(`caddy_robots_busy{site="`+c.addr+`",urls="disallowed"}`, 0)
+	c.wantMetric(`caddy_robots_crowded{kind="page",site="`+c.addr+`",visitor="new"}`, 1)
+	c.wantMetric(`caddy_robots_turned_away_total{kind="page",site="`+c.addr+`",visitor="regular"}`, 0)
+	c.wantLog(0, "http.handlers.robots", `"10.0.`)
 	c.wantLog(1, "busy spell starts", `"urls":"allowed"`, c.addr)
 	c.wantLog(1, "challenged a client", `"cause":"busy"`)
-	if out, code := status(); code != 1 || !containsAll(out, []string{"busy spell", "on allowed URLs", "(2 so far)"}) {
+	if out, code := status(); code != 1 || !containsAll(out, []string{"busy spell", "on allowed URLs", "(2 so far)", "new browsers that open allowed pages come faster", "Floods", "/slow"}) {
 		t.Errorf("in a spell, status ends with %d:\n%s", code, out)
 	}
 
 	release()
-	v := c.visitor()
-	v.press("/news").is(http.StatusSeeOther)
+	v := c.visitor(stranger()...)
+	v.open("/news").is(http.StatusTooManyRequests)
+	v.ask(http.MethodPost, "/news", pressBody, "Content-Type", formType).is(http.StatusSeeOther)
 	v.open("/news").equals(page)
 	c.get(googlebot, "/news", "Accept", "text/html").equals(stripped)
 }
 
-func TestFullLinesTakeBoundedMemory(t *testing.T) {
+func TestFullClassesTakeBoundedMemory(t *testing.T) {
 	measuring(t)
 	o := newOrigin(t, "")
 	o.holdAt(t, "/slow")
-	var clients strings.Builder
-	for i := range 20 {
-		fmt.Fprintf(&clients, "client Swarm%dBot\n", i)
-	}
-	c := front(t, clients.String()+onePlace, o)
+	c := setup{global: behindProxy}.start(t, proxySite("capacity 1", o))
 	defer c.begin(http.MethodGet, "/slow")()
 	c.admin.awaitPlaces(1, 0)
 	before := c.peakMemory()
@@ -275,14 +343,19 @@ func TestFullLinesTakeBoundedMemory(t *testing.T) {
 	sent := 0
 	for _, total := range []int{2_000, 20_000} {
 		for ; sent < total; sent++ {
-			req := c.request(http.MethodGet, fmt.Sprintf("Swarm%dBot/1.0", sent%20), fmt.Sprint("/slow?", sent), "").WithContext(ctx)
+			// Clients with one set of credentials return, and the others are new.
+			agent, headers := []string{curl, gooru, googlebot, browser, "UptimeRobot/2.0"}[sent%5], stranger()
+			if sent%2 == 0 {
+				headers = append(headers, "Authorization", "Bearer "+agent)
+			}
+			req := c.request(http.MethodGet, agent, fmt.Sprint("/slow?", sent), "", headers...).WithContext(ctx)
 			swarm.Go(func() {
 				if resp, err := c.client.Do(req); err == nil {
 					resp.Body.Close()
 				}
 			})
 			if sent%200 == 199 {
-				expect.Eventually(t, "they have come", func() bool { st := c.admin.places()[0]; return st.Waiting+st.TurnedAway > sent-20 }) // a few may have got the place
+				expect.Eventually(t, "they have come", func() bool { st := c.admin.places()[0]; return st.Waiting+st.TurnedAway > sent-200 }) // some get a place
 			}
 		}
 		wantGrowth(t, fmt.Sprintf("after %d requests, with %d waiting, memory", total, c.admin.places()[0].Waiting), before, c.peakMemory(), 250)

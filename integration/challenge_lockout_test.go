@@ -53,6 +53,10 @@ func TestNobodyIsLockedOutInChromium(t *testing.T) {
 		lockout{"signing in before the press", signingIn},
 		lockout{"a check against hotlinking", hotlinking},
 		lockout{"a reload", reloading},
+		lockout{"a form in a second tab", formInSecondTab},
+		lockout{"a form with a strict session", formWithStrictSession},
+		lockout{"a form after the owner's own page", formAfterOwnPage},
+		lockout{"one press for a domain", pressForDomain},
 	)
 }
 
@@ -64,6 +68,10 @@ func TestNobodyIsLockedOutInFirefox(t *testing.T) {
 		lockout{"a link from elsewhere in a second tab", secondTab},
 		lockout{"signing in before the press", signingIn},
 		lockout{"a reload", reloading},
+		lockout{"a form in a second tab", formInSecondTab},
+		lockout{"a form with a strict session", formWithStrictSession},
+		lockout{"a form after the owner's own page", formAfterOwnPage},
+		lockout{"one press for a domain", pressForDomain},
 	)
 }
 
@@ -140,15 +148,44 @@ func secondTab(s scene) {
 	second := s.another().open(s.elsewhere()).follow(s.strict("/private/b")).isAsked()
 	first.press().shows("GET:/private/a", "strict=1")
 	second.press().shows("GET:/private/b", "strict=no", "referrer=no")
-	second.click("a").shows("GET:/private/next", "strict=1")
+	second.click("a").shows("GET:/private/next", "strict=guest")
 }
 
 func signingIn(s scene) {
 	first := s.open(s.elsewhere()).follow(s.site("/private/a")).isAsked()
 	s.another().open(s.site("/login"))
-	// Another site chose this URL, so it gets no strict cookie. The origin's new one must not replace that.
-	first.press().shows("GET:/private/a", "strict=no", "referrer=no")
-	first.follow("/private/a").shows("strict=1")
+	// Another site chose this URL, so it gets no strict cookie. The session is lax, and goes on.
+	first.press().shows("GET:/private/a", "views=2", "strict=no", "referrer=no")
+}
+
+// savesForm submits the page's form, which the origin takes only with the token of the session that comes with it.
+func (p tab) savesForm() { p.click("button").shows("saved=żółw & co") }
+
+func formInSecondTab(s scene) {
+	first := s.open(s.elsewhere()).follow(s.site("/private/a")).isAsked()
+	second := s.another().open(s.elsewhere()).follow(s.site("/private/login")).isAsked()
+	first.press().shows("views=1")
+	second.press().shows("views=2").savesForm()
+	first.savesForm()
+}
+
+func formWithStrictSession(s scene) {
+	s.open(s.site("/?strict-session")).shows("views=1")
+	s.open(s.elsewhere()).follow(s.site("/private/login?strict-session")).press().shows("views=1").savesForm()
+}
+
+func formAfterOwnPage(s scene) {
+	s.open(s.elsewhere()).follow(s.sites.url(s.scheme, "own.test", "/private/login"))
+	if size := s.eval("(b => String(b.offsetWidth >= 44 && b.offsetHeight >= 44))(document.querySelector('.caddy-robots-button'))"); size != "true" {
+		s.t.Errorf("whether the button suits a finger: %s", size)
+	}
+	s.press().shows("views=2").savesForm() // the page's image has started the session
+}
+
+func pressForDomain(s scene) {
+	s.open(s.sites.url(s.scheme, "a.club.test", "/private/a")).press().shows("GET:/private/a")
+	s.open(s.sites.url(s.scheme, "b.club.test", "/private/b")).shows("GET:/private/b")
+	s.open(s.site("/private/c")).isAsked()
 }
 
 func hotlinking(s scene) {

@@ -47,7 +47,7 @@ func TestChallengeInChromium(t *testing.T) {
 		test("a link on another site stays one", challengeCounts{1, 1}, func(_ *testing.T, p tab) {
 			link := fmt.Sprintf("location = %q", at("/private/delete"))
 			p.open(at("/login")).open(elsewhere).run(link).press().shows("GET:/private/delete", "views=2", crossSite, "referrer=no", "strict=no")
-			p.click("a").shows("GET:/private/next", "strict=1")
+			p.click("a").shows("GET:/private/next", "strict=guest") // the origin's new cookie, as after that link without us
 		})
 		test("a typed URL keeps its strict cookies", challengeCounts{1, 1}, func(_ *testing.T, p tab) {
 			p.open(at("/login")).open(at("/private/a")).press().shows("views=2", "strict=1")

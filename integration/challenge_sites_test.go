@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -97,7 +98,8 @@ func (g *cgit) take() []string {
 }
 
 // A phpSite is testdata/challenge/index.php behind a challenge, as site.test and as localhost.
-// The challenge is strict on strict.test, and other.test is a site that has none.
+// The challenge is strict on strict.test, has the owner's page on own.test, and is shared by two hosts of club.test.
+// There is none on other.test.
 type phpSite struct {
 	*caddy
 	ports map[string]string // by scheme
@@ -105,11 +107,12 @@ type phpSite struct {
 
 var schemes = []string{"https", "http"}
 
-// startPHPSite takes more directives for the site.
-func startPHPSite(t *testing.T, directives string) phpSite {
+// startPHPSite takes more directives for the site, and the blocks of more hosts.
+func startPHPSite(t *testing.T, directives string, more ...map[string]string) phpSite {
 	fpm, addr := program(t, "php-fpm*", "php-fpm"), freeAddr(t)
 	dir := t.TempDir()
 	expect.NoError(t, os.CopyFS(dir+"/site", os.DirFS("testdata/challenge")))
+	writeFile(t, dir+"/own.html", "<!DOCTYPE html><h1>"+challengeTitle+"</h1>{form}<img src=/avatar alt>")
 	writeFile(t, dir+"/fpm.conf", "[global]\nerror_log = fpm.log\n[www]\nlisten = "+addr+"\npm = static\npm.max_children = 2\n")
 	spawn(t, exec.Command(fpm, "--nodaemonize", "--allow-to-run-as-root", "-n", "-d", "session.save_path="+dir, "--prefix", dir, "--fpm-config", dir+"/fpm.conf"))
 	waitListening(t, addr)
@@ -118,17 +121,24 @@ func startPHPSite(t *testing.T, directives string) phpSite {
 
 	secure := newEndpoint(t).port()
 	sites := "(origin) {\nroot site\nencode\n" + directives + "\nreverse_proxy /private/socket " + sockets.URL + "\nphp_fastcgi " + addr + "\n}\n"
-	for host, body := range map[string]string{
+	hosts := map[string]string{
 		"site.test":   "robots {\n" + keyedChallenge + "\n}\nimport origin",
 		"localhost":   "robots {\n" + keyedChallenge + "\n}\nimport origin",
 		"strict.test": "robots {\nchallenge {\nstrict\nsecret s3cret\n}\n}\nimport origin",
+		"own.test":    "robots {\nchallenge {\npage own.html\nsecret s3cret\n}\n}\nimport origin",
+		"a.club.test": "robots {\nchallenge {\ndomain club.test\nsecret s3cret\n}\n}\nimport origin",
+		"b.club.test": "robots {\nchallenge {\ndomain club.test\nsecret s3cret\n}\n}\nimport origin",
 		"other.test":  "header Content-Type text/html\nrespond <title>Other</title>",
-	} {
+	}
+	for _, blocks := range more {
+		maps.Copy(hosts, blocks)
+	}
+	for host, body := range hosts {
 		sites += fmt.Sprintf("http://%s:PORT, https://%[1]s:%s {\n%s\n}\n", host, secure, body)
 	}
-	c := setup{dir: dir, global: "local_certs\nservers {\nprotocols h1 h2\n}"}.start(t, sites)
+	c := setup{dir: dir, global: "local_certs\nservers {\nprotocols h1 h2\ntrusted_proxies static 127.0.0.1/32\n}"}.start(t, sites)
 	s := phpSite{c, map[string]string{"http": c.port(), "https": secure}}
-	for _, host := range []string{"site.test", "localhost", "strict.test", "other.test"} {
+	for host := range hosts {
 		s.awaitHost(host)
 	}
 	return s

@@ -270,7 +270,7 @@ func TestWhatOperatorsSeeOfTheChallenge(t *testing.T) {
 
 func TestExampleShowsTheChallenge(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../docs/challenge.md")
+	manual, err := os.ReadFile("../README.md")
 	expect.NoError(t, err)
 	if !strings.Contains(string(manual), "curl -A Chrome/126 localhost:8080/private/") {
 		t.Fatal("the manual shows another call")

@@ -21,6 +21,24 @@ func TestEverySpellingOfAHostIsOneHost(t *testing.T) {
 	}
 }
 
+func TestAHandlerInANamedRouteSeesTheHostThatTheClientSent(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	for _, address := range []string{"http://shop.test:PORT", "http://:PORT"} {
+		c := start(t, "&(guarded) {\nrobots\n}\n"+address+" {\nrequest_header Host legacy.internal\ninvoke guarded\nreverse_proxy "+o.addr+"\n}")
+		c.get(gooru, "/private/", "Host", "shop.test").is(403)
+		c.get(gooru, "/", "Host", "shop.test").equals(stripped)
+		c.wantLog(0, `"warn"`, "http.handlers.robots")
+	}
+}
+
+func TestExemptSaysWhatItTookAMatcherFor(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, noPrivate)
+	front(t, "exempt cookie mw_session", o).wantLog(1, `"warn"`, "for the names of clients", `["cookie","mw_session"]`)
+	front(t, "exempt ClubCalBot", o).wantLog(0, "for the names of clients")
+}
+
 func TestRedirectsToAnotherSiteWithStrictSNI(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t, "")

@@ -29,7 +29,8 @@ default:
 		setcookie('strict', 'guest', ['samesite' => 'Strict', 'path' => '/']);
 	}
 }
-session_start();
+$query = isset($_GET['strict-session']) ? '?strict-session' : '';
+session_start($query ? ['name' => 'STRICTSESSID', 'cookie_samesite' => 'Strict'] : []);
 $_SESSION['token'] ??= bin2hex(random_bytes(8));
 $_SESSION['views'] = ($_SESSION['views'] ?? 0) + 1;
 $seen = [
@@ -49,7 +50,8 @@ if (($_POST['token'] ?? '') === $_SESSION['token']) {
 <h1>Origin</h1>
 <a href="/private/next">next</a>
 <pre><?= htmlspecialchars(implode("\n", $seen)) ?></pre>
-<form method="post" action="/private/save">
+<form method="post" action="/private/save<?= $query ?>">
 <input type="hidden" name="token" value="<?= $_SESSION['token'] ?>">
+<textarea name="text"></textarea>
 <button name="note" value="żółw &amp; co">Save</button>
 </form>
