@@ -90,6 +90,7 @@ type class struct {
 	lightest, longest lineHeap // the lines that wait, in two orders
 	waiting           int
 	waitingSince      time.Duration // when the queue was last empty
+	gaveUpUntil       time.Duration // until then it counts as not empty, since a client has just hung up in it
 
 	counted list.List // of the *Place that count, oldest first
 	used    usage

@@ -160,7 +160,7 @@ func (q *queue) enqueue(c *class, t *ticket, now time.Duration) *waiter {
 	w := &waiter{ticket: *t, line: q.lineOf(c, t), came: now, done: make(chan struct{})}
 	maxWait, maxWaiting := c.bounds(t)
 	w.timer = time.AfterFunc(maxWait, func() { q.withdraw(w, true) })
-	if c.waiting == 0 {
+	if c.waiting == 0 && now >= c.gaveUpUntil {
 		c.waitingSince = now
 	}
 	w.line.push(w, now)
@@ -183,6 +183,8 @@ func (q *queue) withdraw(w *waiter, timedOut bool) {
 	}
 	if timedOut {
 		w.asked = q.turnAway(w.line.class, &w.ticket, now, true)
+	} else {
+		w.line.class.gaveUpUntil = now + crowdedAfter // or a swarm that never waits for long would never be crowded
 	}
 	q.leave(w, now)
 }

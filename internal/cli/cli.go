@@ -1,5 +1,5 @@
 // Package cli is the commands under "caddy robots". Every verdict that they
-// print comes from package gate, as the server's do.
+// print comes from package site, as the server's do.
 package cli
 
 import (

@@ -50,6 +50,7 @@ func Floods() []Case {
 		flood("A search form's POSTs", usual[1]),
 		flood("200 crawlers' names", usual[2]),
 		flood("20 names on pages of 2 s", crowd{agents: crawlers(20), clients: 20, steps: get("/wiki/{n}?work=2s")}),
+		flood("Hanging up after 0.1 s, on pages of 5 s", crowd{agents: python, steps: get("/wiki/{n}?work=5s"), patience: 100 * time.Millisecond}),
 		fleet,
 		flood("False Googlebots", usual[3]),
 		flood("python-requests beside the owner's script", crowd{agents: python, steps: get("/wiki/{n}")}),
