@@ -98,5 +98,8 @@ func (x *exchange) MarshalLogObject(enc zapcore.ObjectEncoder) error {
 	if x.Turn.Visitor != "" {
 		enc.AddString("visitor", x.Turn.Visitor)
 	}
+	if x.Turn.GaveUp {
+		enc.AddBool("gave_up", true)
+	}
 	return err
 }

@@ -23,6 +23,7 @@ type Turn struct {
 	Place   *Place // nil if the request needs none, or has found none
 	Visitor string // new, returning or regular
 	Waited  time.Duration
+	GaveUp  bool // its client hung up before it had a place, so nobody was turned away
 }
 
 // A ticket is all that the queue knows of a request. It holds no address.
@@ -52,6 +53,7 @@ func (l *Limiter) Admit(ctx context.Context, req *request.Facts, d policy.Decisi
 		return d, Turn{Visitor: l.queue.recognise(&t).String()}
 	}
 	turn, asked := l.queue.take(ctx, &t)
+	turn.GaveUp = turn.Place == nil && ctx.Err() != nil
 	switch {
 	case turn.Place != nil || t.observe:
 	case asked:
