@@ -82,6 +82,7 @@ func (e *caddyEntry) parse(r *reader, object string) outcome {
 			h := &req.Handled
 			h.Action, h.Cause = value.Get("action").Str, value.Get("cause").Str
 			h.Visitor, h.Waited = value.Get("visitor").Str, max(parseDuration(value.Get("waited").Raw, time.Second), 0)
+			h.GaveUp = h.Cause == "busy" && value.Get("gave_up").Bool()
 			h.Disallowed, h.Observed = value.Get("disallowed").Bool(), value.Get("observed").Bool()
 		}
 		if rest = trimStart(object[value.Index+len(value.Raw):]); !strings.HasPrefix(rest, ",") {

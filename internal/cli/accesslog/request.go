@@ -56,6 +56,7 @@ type Handled struct {
 	Visitor       string        // "new", "returning" or "regular" where capacity is on
 	Waited        time.Duration // for a place at the origin
 	Disallowed    bool          // by the * group, as it was then
+	GaveUp        bool          // the client hung up while it waited
 	Observed      bool          // the action was only logged
 }
 

@@ -46,7 +46,10 @@ func reachedOrigin(req *accesslog.Request) bool {
 
 func hadPass(h accesslog.Handled) bool { return h.Cause == "pressed" || h.Cause == "remembered" }
 
-func wasTurnedAway(h accesslog.Handled) bool { return h.Cause == "busy" && !h.Observed }
+// wasTurnedAway reports whether a request found no place. Nothing else declines a prefetch of an allowed URL.
+func wasTurnedAway(h accesslog.Handled) bool {
+	return (h.Cause == "busy" || h.Cause == "prefetch" && !h.Disallowed) && !h.Observed && !h.GaveUp
+}
 
 // isUnasked reports whether a request got a disallowed URL with no pass and no exemption.
 func isUnasked(h accesslog.Handled) bool {

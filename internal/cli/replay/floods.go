@@ -77,7 +77,7 @@ const (
 	crowdedWait = time.Second     // as in capacity's own test for a crowd
 	hurtfulWait = 5 * time.Second // at which people give up, and monitors time out
 	floodGap    = time.Minute     // of calm, which ends a flood
-	minFlood    = 10              // crowded requests
+	minFlood    = 10              // long waits, if nobody was turned away
 	maxFloods   = 100
 	floodSample = 100 // crowded requests
 )
@@ -91,6 +91,10 @@ type flood struct {
 
 func (f *flood) isNear(from, to time.Time) bool {
 	return from.Sub(f.ended) <= floodGap && f.began.Sub(to) <= floodGap
+}
+
+func (f *flood) matters() bool {
+	return f.sample.seen >= minFlood || slices.ContainsFunc(f.parties[:], func(p Party) bool { return p.Asked+p.TurnedAway > 0 })
 }
 
 func (f *flood) stretch(from, to time.Time) {
@@ -112,7 +116,7 @@ type passKey struct {
 
 func (t *floodTable) partyOf(req *accesslog.Request, c *identity) uint8 {
 	switch h := req.Handled; {
-	case c.Entry != nil && c.Entry.Major && c.Category == crawler.Search:
+	case c.Entry != nil && c.Entry.Major:
 		return searchEngines
 	case c.Category == crawler.Monitor:
 		return monitors
@@ -183,7 +187,7 @@ func (t *floodTable) open(at time.Time) int {
 	if len(t.floods) == maxFloods {
 		least := slices.MinFunc(t.floods, func(a, b *flood) int { return cmp.Compare(a.sample.seen, b.sample.seen) })
 		t.floods = slices.DeleteFunc(t.floods, func(f *flood) bool { return f == least })
-		if least.sample.seen >= minFlood {
+		if least.matters() {
 			t.forgotten++
 		}
 	}
@@ -207,7 +211,7 @@ func (t *floodTable) summary() []Flood {
 	}
 	list := []Flood{}
 	for _, f := range joined {
-		if f.sample.seen >= minFlood {
+		if f.matters() {
 			list = append(list, f.describe())
 		}
 	}

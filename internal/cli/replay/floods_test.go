@@ -130,7 +130,10 @@ func TestWhatMakesAFlood(t *testing.T) {
 		want []int64 // each flood's requests
 	}{
 		"short waits make none":               {[]string{logOf(wave{500, 0, firefox, "new", served, 0.5})}, nil},
-		"nor does a person who gives up":      {[]string{logOf(wave{1, 0, firefox, "new", turnedAway, 0.5})}, nil},
+		"nor does a person who gives up":      {[]string{strings.ReplaceAll(logOf(wave{1, 0, firefox, "new", turnedAway, 3}), `"visitor"`, `"gave_up":true,"visitor"`)}, nil},
+		"one who is turned away makes one":    {[]string{logOf(wave{1, 0, googlebot, "new", turnedAway, 10})}, []int64{1}},
+		"so do many long waits":               {[]string{logOf(wave{10, 0, firefox, "new", served, 1.5})}, []int64{10}},
+		"so does a prefetch with no place":    {[]string{logOf(wave{1, 0, firefox, "new", "decline prefetch", 2})}, []int64{1}},
 		"nor does the challenge alone":        {[]string{logOf(wave{500, 0, firefox, "", "challenge challenged", 0})}, nil},
 		"nor does observe mode":               {[]string{strings.ReplaceAll(burst(0), `"visitor"`, `"observed":true,"visitor"`)}, nil},
 		"a lull does not end one":             {[]string{burst(0) + burst(60)}, []int64{40}},

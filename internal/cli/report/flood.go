@@ -13,13 +13,10 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 )
 
-// floodHeadline answers an owner's first question. It is empty if the log shows that the origin always had room.
+// floodHeadline answers an owner's first question. It is empty if there was no flood.
 func floodHeadline(s *replay.Summary) string {
 	if len(s.Floods) == 0 {
-		if s.TurnedAway == 0 {
-			return ""
-		}
-		return "The origin was too busy for " + replay.Amount(s.TurnedAway, "request") + ". "
+		return ""
 	}
 	var hurt []string
 	for _, f := range s.Floods {

@@ -119,7 +119,6 @@ func TestBothReportsSay(t *testing.T) {
 		{"that there is then nothing to do", summary(scrapers), " Nothing.", "raise"},
 		{"how much of it was kept out", summary(scrapers), "Caddy kept 34 of its 34", "(hurt)"},
 		{"who was hurt", summary(scrapers + flood("Googlebot/2.1", "throttle")), "1 flood hurt search engines.", " Nothing."},
-		{"that a few were turned away", summary(asked), "The origin was too busy for 1 request.", "flood hurt"},
 		{"how many got through", summary(asked + leaked), "1 request got through", "The remedy"},
 		{"a name in Japanese", summary(get("日本語Bot/1.0", "/private/", 1)), "日本語Bot", `\u65e5`},
 		{"that a list is cut", summary(crowd), "more: --json lists them", "Site99Bot"},
