@@ -94,7 +94,6 @@ type class struct {
 
 	counted list.List // of the *Place that count, oldest first
 	used    usage
-	usual   time.Duration // how long a place is held, on a moving average
 
 	crowded        bool
 	calmAt         time.Duration // when it stops being crowded, if nothing more happens

@@ -113,7 +113,7 @@ func (q *queue) countInSpell(c *class, now time.Duration, tried bool) {
 		s.askedLately++
 	}
 	// To end the spell while more come than the class could be served would only let the swarm fill its queue again.
-	if tried || c.usual*time.Duration(s.askedLately) > lastStretch*time.Duration(q.swarmsShare()) {
+	if tried || q.usual*time.Duration(s.askedLately) > lastStretch*time.Duration(q.swarmsShare()) {
 		s.ends, s.askedLately = now+spellLength, 0
 	}
 }

@@ -32,6 +32,7 @@ type queue struct {
 	troubled       bool          // some class is crowded, or in a busy spell
 	anyCrowded     bool          // some class is crowded
 	lastPage       time.Duration // when the origin last finished a page
+	usual          time.Duration // how long a place is held, on a moving average
 	totals         Totals
 	floods         []Flood
 	hosts          map[string]bool // those that have been asked for, up to maxHosts

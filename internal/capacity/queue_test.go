@@ -213,6 +213,27 @@ func TestASpellLastsAsLongAsTheFlood(t *testing.T) {
 	})
 }
 
+func TestASpellThatSlowRequestsStartedEndsOnAQuietSite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 1)
+		newcomersPage := func() *call {
+			r.clients++
+			return r.ask(ticket{client: r.clients, kind: page, canAsk: true, brief: true})
+		}
+		slow := newcomersPage()
+		newcomersPage()
+		time.Sleep(20 * time.Second)
+		finish(slow)
+		for range 25 { // each is asked, presses, and gets a quick page
+			time.Sleep(2 * time.Second)
+			finish(newcomersPage(), r.askMany(1, newcomer, pass)[0])
+		}
+		if busy := r.status("").Busy; len(busy) > 0 || r.status("").TurnedAway < 20 {
+			t.Errorf("the spells are %+v", busy)
+		}
+	})
+}
+
 func TestAClientIsForgottenAfterAWeekAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, ann := newRig(t, 1), ticket{client: 1}

@@ -99,14 +99,14 @@ func (q *queue) uncount(p *Place, now time.Duration) bool {
 func (q *queue) vacate(p *Place, gotPage bool) bool {
 	now := q.lock()
 	defer q.unlock(now)
-	c, took := p.line.class, now-p.sent
+	took := now - p.sent
 	if gotPage {
 		q.learnFromPage(p, now)
 	}
-	if c.usual == 0 {
-		c.usual = took
+	if q.usual == 0 {
+		q.usual = took
 	}
-	c.usual += (took - c.usual) / 8
+	q.usual += (took - q.usual) / 8
 	p.line.used.change(now, -1)
 	p.line.reorder(now)
 	q.memory.answered(p.client, now, took <= quickAnswer)
