@@ -67,7 +67,7 @@ func TestAPlaceIsGivenBackEarly(t *testing.T) {
 		},
 		"after 30 s": {
 			0, func(w http.ResponseWriter) { send(w, 1); time.Sleep(30*time.Second - 1) },
-			func(http.ResponseWriter) { time.Sleep(1) },
+			func(http.ResponseWriter) { time.Sleep(time.Nanosecond) },
 		},
 		"for a slow reader": {
 			400 * time.Millisecond, func(w http.ResponseWriter) { send(w, 1); send(w, 1) },

@@ -52,10 +52,10 @@ func (s *testSite) wantOpening(cause policy.Cause, agent, target string, cookies
 func (t *trip) cookies() []*http.Cookie { return (&http.Response{Header: t.Header()}).Cookies() }
 
 // pressButton opens a page, presses its button, and returns the cookies that the press sets.
-func (s *testSite) pressButton(target string, cookies ...*http.Cookie) []*http.Cookie {
+func (s *testSite) pressButton(target string) []*http.Cookie {
 	s.w.t.Helper()
 	const body = "caddy-robots-continue=1"
-	r := opening(browser, target, append(s.do(opening(browser, target)).cookies(), cookies...)...)
+	r := opening(browser, target, s.do(opening(browser, target)).cookies()...)
 	r.Method, r.Body, r.ContentLength = http.MethodPost, io.NopCloser(strings.NewReader(body)), int64(len(body))
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	got := s.do(r)

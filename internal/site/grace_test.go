@@ -21,7 +21,7 @@ func TestGraceEndsWithAReadOrWithItsPeriod(t *testing.T) {
 
 		time.Sleep(23 * time.Hour)
 		s.want(policy.Grace, barBot, "/news/")
-		if periods := w.engine.Status().Hosts[0].Grace; len(periods) != 1 || periods[0].Ends.Sub(time.Now()).Round(time.Minute) != time.Hour {
+		if periods := w.engine.Status().Hosts[0].Grace; len(periods) != 1 || time.Until(periods[0].Ends).Round(time.Minute) != time.Hour {
 			t.Errorf("the status has the periods %+v", periods)
 		}
 		time.Sleep(time.Hour)
