@@ -1,7 +1,7 @@
-// Command bench compares caddy-robots with its peers, and prints the tables of
+// Command bench measures the real binary, and prints the tables of
 // docs/performance.md. Run it from the repository's root:
 //
-//	ROBOTS_CORPUS=/path/to/data go -C bench run .
+//	go -C bench run .
 //
 // It fails when a side does not do its work, and never for being slow.
 package main
@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 )
 
 // A suite is one run's settings and results.
@@ -24,7 +23,6 @@ type suite struct {
 	ctx    context.Context
 	quick  bool
 	rounds int
-	slice  time.Duration // how long one side works in one round, in process
 
 	binary  string   // the Caddy to measure, or "" to build one
 	servers *servers // started by the first benchmark that needs them
@@ -46,18 +44,9 @@ var benchmarks = []benchmark{
 	{"refusal", benchRefusal},
 	{"page", benchPage},
 	{"gzip", benchGzip},
-	{"identify", benchIdentify},
-	{"identify-corpus", benchIdentifyCorpus},
-	{"parse", benchParse},
-	{"match", benchMatch},
-	{"filter", benchFilter},
-	{"page-growth", benchPageGrowth},
-	{"rule-growth", benchRuleGrowth},
-	{"log-growth", benchLogGrowth},
-	{"wildcards", benchWildcards},
 }
 
-// errSkipped marks a benchmark that lacks a program or data.
+// errSkipped marks a benchmark that lacks a program.
 var errSkipped = errors.New("skipped")
 
 func main() {
@@ -90,9 +79,9 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	s := &suite{ctx: ctx, quick: *quick, rounds: *rounds, slice: 100 * time.Millisecond, binary: *binary}
+	s := &suite{ctx: ctx, quick: *quick, rounds: *rounds, binary: *binary}
 	if *quick {
-		s.rounds, s.slice = 1, 20*time.Millisecond
+		s.rounds = 1
 	}
 	defer func() { s.servers.stop() }()
 

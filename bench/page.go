@@ -2,6 +2,8 @@ package main
 
 import "net/http"
 
+const usualPage = 100_000
+
 var (
 	largePage, strippedLargePage   = newPage(usualPage, fixedText)
 	variedPage, strippedVariedPage = newPage(usualPage, variedText())

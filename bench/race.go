@@ -19,8 +19,13 @@ func (s *suite) race(beside string, baseline *load, rivals ...rival) error {
 			return err
 		}
 	}
-	if err := s.interleave(len(loads), func(side int) error { return loads[side].measure(s.ctx) }); err != nil {
-		return err
+	// Each side is measured once a round, and each goes first in turn.
+	for round := range s.rounds {
+		for i := range loads {
+			if err := loads[(round+i)%len(loads)].measure(s.ctx); err != nil {
+				return err
+			}
+		}
 	}
 	for _, r := range rivals {
 		detail := fmt.Sprintf("%.0f vs %.0f requests/s", r.load.rate.median(), baseline.rate.median())

@@ -15,7 +15,7 @@ var usualSite = newSite(usualRules)
 
 // disallowedURL returns one of the usual site's, and the rule that disallows it.
 func disallowedURL() (string, matcher.Rule) {
-	group := matcher.Parse(usualSite.robots).For(agent)
+	group := matcher.Parse(usualSite.robots).For(matcher.Agent{})
 	url := usualSite.urls[slices.IndexFunc(usualSite.urls, func(url string) bool { return !group.Match(url).Allowed })]
 	return url, group.Match(url).Rule
 }

@@ -9,7 +9,6 @@ import (
 // A report is what a suite prints.
 type report struct {
 	speeds  []speedRow
-	growth  []growthRow
 	notes   []string
 	skipped []string
 }
@@ -18,12 +17,6 @@ type speedRow struct {
 	work, beside string
 	ratio        series
 	detail       string
-}
-
-type growthRow struct {
-	work           string
-	usual, tenfold string
-	ratio          series
 }
 
 func (r *report) markdown(rounds int) string {
@@ -36,13 +29,6 @@ func (r *report) markdown(rounds int) string {
 		}
 		b.WriteString("\n")
 	}
-	if len(r.growth) > 0 {
-		b.WriteString("| Ten times the input | Before | After | Time |\n|---|---|---|---|\n")
-		for _, row := range r.growth {
-			line(row.work, row.usual, row.tenfold, withSpread(row.ratio))
-		}
-		b.WriteString("\n")
-	}
 	for _, note := range append(r.notes, r.skipped...) {
 		b.WriteString(note + "\n\n")
 	}
@@ -52,28 +38,5 @@ func (r *report) markdown(rounds int) string {
 }
 
 func withSpread(ratio series) string {
-	return fmt.Sprintf("%sx (%s–%s)", rounded(ratio.median()), rounded(ratio.quantile(0.25)), rounded(ratio.quantile(0.75)))
-}
-
-// each returns the median time for one of a call's items.
-func each(seconds series, items int) string {
-	t := seconds.median() / float64(items)
-	for _, unit := range []string{"s", "ms", "µs"} {
-		if t >= 1 {
-			return rounded(t) + " " + unit
-		}
-		t *= 1000
-	}
-	return rounded(t) + " ns"
-}
-
-// rounded keeps about three digits.
-func rounded(x float64) string {
-	switch {
-	case x < 10:
-		return fmt.Sprintf("%.2f", x)
-	case x < 100:
-		return fmt.Sprintf("%.1f", x)
-	}
-	return fmt.Sprintf("%.0f", x)
+	return fmt.Sprintf("%.2fx (%.2f–%.2f)", ratio.median(), ratio.quantile(0.25), ratio.quantile(0.75))
 }

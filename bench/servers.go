@@ -155,7 +155,8 @@ func (sv *servers) stopCaddies() {
 
 // stop ends whatever was started.
 func (sv *servers) stop() {
-	if sv.stopCaddies(); sv != nil {
+	if sv != nil {
+		kill(sv.caddies)
 		kill(sv.nginx)
 		_ = os.RemoveAll(sv.dir)
 	}

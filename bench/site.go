@@ -7,6 +7,11 @@ import (
 	"strings"
 )
 
+const (
+	chrome = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36"
+	gptbot = "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; GPTBot/1.2; +https://openai.com/gptbot)"
+)
+
 // A site is a made-up robots.txt, and URLs that a crawler might ask of it.
 type site struct {
 	robots []byte
