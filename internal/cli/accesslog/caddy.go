@@ -2,6 +2,7 @@ package accesslog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,13 +51,9 @@ func (r *reader) parseCaddyConsole(line string) outcome {
 	return unknownFormat
 }
 
-func isLevel(word string) bool {
-	switch word {
-	case "DEBUG", "INFO", "WARN", "ERROR", "PANIC", "FATAL", "debug", "info", "warn", "error", "panic", "fatal":
-		return true
-	}
-	return false
-}
+var levels = []string{"DEBUG", "INFO", "WARN", "ERROR", "PANIC", "FATAL", "debug", "info", "warn", "error", "panic", "fatal"}
+
+func isLevel(word string) bool { return slices.Contains(levels, word) }
 
 // parse reads a JSON entry. It returns foreignJSON for a sound object that is not Caddy's.
 func (e *caddyEntry) parse(r *reader, object string) outcome {

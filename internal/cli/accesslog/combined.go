@@ -39,7 +39,7 @@ func findRequest(fields []field) int {
 		}
 	}
 	for i := 1; i+2 < len(fields); i++ {
-		if fields[i].quoted() && !fields[i+1].quoted() && isStatus(fields[i+1]) && isSize(fields[i+2]) && slices.ContainsFunc(fields[:i], isTimeField) {
+		if fields[i].quoted() && !fields[i+1].quoted() && isCode(fields[i+1]) && isSize(fields[i+2]) && slices.ContainsFunc(fields[:i], isTimeField) {
 			return i
 		}
 	}
@@ -55,7 +55,10 @@ func isRequestLine(s string) bool {
 		(strings.HasPrefix(target, "/") || strings.Contains(target, " HTTP/"))
 }
 
-func isStatus(f field) bool { return len(f.text) == 3 && f.text[0] < '6' && isDigits(f.text) }
+func isStatus(f field) bool { return isCode(f) && f.text[0] < '6' }
+
+// isCode also takes a status of a site's own, such as 999, which only its place tells from other numbers.
+func isCode(f field) bool { return len(f.text) == 3 && isDigits(f.text) }
 
 func isSize(f field) bool { return isDigits(f.text) || f.text == "-" && !f.quoted() }
 
@@ -124,6 +127,8 @@ func findSize(fields []field, request int) int {
 	}
 	switch after := fields[request+1:]; {
 	case len(after) > 1 && after[0].text == "-" && isSize(after[1]): // Traefik, when no response was sent
+		return request + 2
+	case len(after) > 1 && isCode(after[0]) && isSize(after[1]):
 		return request + 2
 	case len(after) > 0 && request > 0 && isStatus(fields[request-1]) && isSize(after[0]): // an old default of nginx
 		return request + 1

@@ -18,41 +18,28 @@ const maxZstdWindow = 128 << 20
 
 var errCompression = errors.New("it is an xz or zip file; unpack it, or pipe it in from xzcat or unzip -p")
 
-// compressions tells them apart by their first bytes, since a pipe has no name.
-var compressions = []struct {
-	magic string
-	open  func(io.Reader) (io.Reader, error)
-}{
-	{"\x1f\x8b", func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }},
-	{"\x28\xb5\x2f\xfd", openZstd},
-	{"\x50\x2a\x4d\x18", openZstd}, // pzstd starts with a frame that holds no data
-	{"BZh", func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }},
-	{"\xfd7zX", unsupported},
-	{"PK\x03\x04", unsupported},
-}
-
-// openZstd starts no goroutine, so its reader needs no closing.
-func openZstd(r io.Reader) (io.Reader, error) {
-	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-}
-
-func unsupported(io.Reader) (io.Reader, error) { return nil, errCompression }
-
-// decode returns the log's text.
+// decode returns the log's text. It tells compressions apart by their first bytes, since a pipe has no name.
 func decode(log io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(log, 64<<10)
 	start, err := buffered.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	log = buffered
-	for _, c := range compressions {
-		if strings.HasPrefix(string(start), c.magic) {
-			if log, err = c.open(buffered); err != nil {
-				return nil, err
-			}
-			break
-		}
+	switch magic := string(start); {
+	case strings.HasPrefix(magic, "\x1f\x8b"):
+		log, err = gzip.NewReader(buffered)
+	case magic == "\x28\xb5\x2f\xfd", magic == "\x50\x2a\x4d\x18": // pzstd starts with a frame that holds no data
+		// This reader starts no goroutine, so it needs no closing.
+		log, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	case strings.HasPrefix(magic, "BZh"):
+		log, err = bzip2.NewReader(buffered), nil
+	case magic == "\xfd7zX", magic == "PK\x03\x04":
+		err = errCompression
+	default:
+		log, err = buffered, nil
+	}
+	if err != nil {
+		return nil, err
 	}
 	return transform.NewReader(log, unicode.BOMOverride(transform.Nop)), nil
 }

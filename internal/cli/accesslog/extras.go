@@ -38,9 +38,11 @@ func (r *reader) readExtras(fields []field, request, referer, agent int) {
 	}
 
 	host := findHost(fields, head, request, referer, agent)
+	// The start of "client - user" is no host, whatever an earlier line of another format had there.
+	isTaken := r.hostPlace.index == request || r.hostPlace.index == agent || r.hostPlace.index < head && head == 3 && fields[1].text == "-"
 	if host >= 0 {
 		r.hostPlace = place{host, len(fields)}
-	} else if r.hostPlace.of == len(fields) && r.hostPlace.index != request && r.hostPlace.index != agent {
+	} else if r.hostPlace.of == len(fields) && !isTaken {
 		// A Host such as "localhost" or an address is known only by where earlier lines had theirs.
 		host = r.hostPlace.index
 	}

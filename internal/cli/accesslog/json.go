@@ -2,8 +2,8 @@ package accesslog
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 )
@@ -36,10 +36,10 @@ func (r *reader) parseJSON(line string, depth int) outcome {
 		case "time", "__REALTIME_TIMESTAMP":
 			r.stamp = scalar(value)
 		}
-		if !value.IsObject() {
-			for _, use := range jsonKeys()[key.Str] {
-				found[use.format].set(use.column, scalar(value))
-				known[use.format]++
+		for i, f := range jsonFormats {
+			if c, ok := f.columns[key.Str]; ok && !value.IsObject() {
+				found[i].set(c, scalar(value))
+				known[i]++
 			}
 		}
 	}
@@ -50,12 +50,7 @@ func (r *reader) parseJSON(line string, depth int) outcome {
 		return r.unwrapJournal(journal, depth)
 	}
 
-	best := 0
-	for i := range known {
-		if known[i] > known[best] {
-			best = i
-		}
-	}
+	best := slices.Index(known[:], slices.Max(known[:]))
 	// A few keys, such as "time" and "host", are in logs of every kind.
 	switch v := &found[best]; {
 	case known[best] >= 3 && (v.has[colAgent] || v.has[colTarget] || v.has[colPath] || v.has[colRequest]):
@@ -76,22 +71,6 @@ func scalar(value gjson.Result) string {
 	}
 	return value.Str
 }
-
-// A keyUse is what a key means in one of jsonFormats.
-type keyUse struct {
-	format int
-	column column
-}
-
-var jsonKeys = sync.OnceValue(func() map[string][]keyUse {
-	keys := map[string][]keyUse{}
-	for i, f := range jsonFormats {
-		for key, c := range f.columns {
-			keys[key] = append(keys[key], keyUse{i, c})
-		}
-	}
-	return keys
-})
 
 // unwrapDocker reads the text of a line in Docker's json-file. Only the last
 // part of a split line ends in a newline. Log shippers write the same keys and

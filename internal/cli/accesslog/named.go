@@ -3,7 +3,9 @@ package accesslog
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -171,9 +173,7 @@ var pathEscaper = strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23", "+", "
 // space or "(" is real, as in "(compatible; FooBot; +http://example.com/)".
 func decodeIIS(v *values) {
 	decodeWholeDuration(v)
-	if strings.ContainsAny(v.text[colPath], "%?#+") {
-		v.text[colPath] = pathEscaper.Replace(v.text[colPath])
-	}
+	v.text[colPath] = pathEscaper.Replace(v.text[colPath])
 	header := []byte(v.text[colAgent])
 	for i, c := range header {
 		if c == '+' && (i == 0 || header[i-1] != ' ' && header[i-1] != '(') {
@@ -187,7 +187,7 @@ func decodeIIS(v *values) {
 // URL's own escapes, and in older logs it encodes a header's spaces twice.
 func decodeCloudFront(v *values) {
 	for _, c := range []column{colPath, colQuery, colAgent} {
-		v.text[c] = undoDoubleEscapes(v.text[c])
+		v.text[c] = doubleEscape().ReplaceAllString(v.text[c], "%$1")
 	}
 	if header, err := url.PathUnescape(v.text[colAgent]); err == nil {
 		v.text[colAgent] = header
@@ -196,16 +196,4 @@ func decodeCloudFront(v *values) {
 	}
 }
 
-// undoDoubleEscapes turns each %25XX into %XX.
-func undoDoubleEscapes(s string) string {
-	if !strings.Contains(s, "%25") {
-		return s
-	}
-	parts := strings.Split(s, "%25")
-	for i, part := range parts[1:] {
-		if len(part) < 2 || strings.Trim(part[:2], "0123456789abcdefABCDEF") != "" {
-			parts[i+1] = "25" + part
-		}
-	}
-	return strings.Join(parts, "%")
-}
+var doubleEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%25([[:xdigit:]]{2})`) })

@@ -68,7 +68,6 @@ type reader struct {
 	parts       [2]strings.Builder // of lines that a container runtime split, for stdout and stderr
 	w3c         w3cLayout
 	hostPlace   place
-	hour        hour
 	usesSeconds bool // a Caddy entry gave its duration as a fraction
 
 	hasAgents bool   // some request had a place for the User-Agent
@@ -142,9 +141,6 @@ func (r *reader) parse(line string, depth int) outcome {
 	case line[0] == '#':
 		return r.w3c.directive(line)
 	}
-	if o := r.parsePlain(line); o != unknownFormat {
-		return o
-	}
 	if !startsWithAddress(line) { // as most records do, and no wrapper
 		if inner, stream, more, ok := r.cutCRI(untrimmed); ok {
 			return r.join(stream, inner, more, depth)
@@ -184,16 +180,10 @@ func (r *reader) lacksAgent(fix string) outcome {
 // trimStart drops white space, the NULs that IIS and copytruncate pad files
 // with, and the BOM of a syslog message or of a file appended to another.
 func trimStart(line string) string {
-	for line != "" && line[0] <= ' ' {
-		line = line[1:]
-	}
-	return strings.TrimPrefix(line, "\uFEFF")
+	return strings.TrimPrefix(strings.TrimLeftFunc(line, isPadding), "\uFEFF")
 }
 
 // trimEnd drops white space, NULs and DOS's end-of-file mark.
-func trimEnd(line string) string {
-	for line != "" && line[len(line)-1] <= ' ' {
-		line = line[:len(line)-1]
-	}
-	return line
-}
+func trimEnd(line string) string { return strings.TrimRightFunc(line, isPadding) }
+
+func isPadding(r rune) bool { return r <= ' ' }

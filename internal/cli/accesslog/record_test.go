@@ -1,7 +1,6 @@
 package accesslog
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -192,25 +191,17 @@ func TestTraefikOmitsTheHeaderOfAClientThatSentNone(t *testing.T) {
 	}
 }
 
-func TestThePlainReaderAgreesWithTheGeneralOne(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	taken := 0
-	for range 20_000 {
-		line := layout(pick("", "shop.example ", "shop.example:443 ") + pick("ADDR", "10.0.0.1", "2001:db8::1", "a.example") + " - - TIME " +
-			pick("REQ", `"-"`, `""`, `"get /a"`, `"GET http://a.example/ HTTP/1.0"`) + pick(" 200 512 ", " 304 - ", " 200 200 ", " 200 ") +
-			pick(`"-"`, `""`, `"https://a.example/"`, `"a.example"`) + " " + pick("AGENT", `"-"`, `""`, `"a.example"`, `"cut`) + pick("", ` "-"`, ` "203.0.113.1"`, ` "b.example"`, " AGENT", ` host="c"`) + pick("", " 0.003", ` "cut`))
-		var plain, general reader
-		got := plain.parsePlain(line)
-		if got == unknownFormat {
-			continue
-		}
-		taken++
-		if want := general.parseFields(line); got != want || plain.request != general.request || plain.hostPlace != general.hostPlace {
-			t.Fatalf("%s\n got %v, %+v\nwant %v, %+v", line, got, plain, want, general)
-		}
+func TestAStatusMayBeOneThatHTTPDoesNotDefine(t *testing.T) {
+	got, _, err := readAll(layout(`ADDR - - TIME REQ 999 512 "-" AGENT`))
+	if err != nil || len(got) != 1 || got[0].Size != 512 {
+		t.Errorf("got %+v, %v", got, err)
 	}
-	if taken < 1000 {
-		t.Errorf("the plain reader took only %d lines", taken)
+}
+
+func TestAClientIsNotTakenForTheHostOfAnEarlierFormat(t *testing.T) {
+	const plain = `ADDR - - TIME REQ 200 512 "-" AGENT`
+	got, _, err := readAll(layout("shop.example "+plain) + "\n" + layout(plain+" 0.003"))
+	if err != nil || len(got) != 2 || got[1].Host != "" || got[1].Addr != got[0].Addr {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -1,7 +1,9 @@
 package accesslog
 
 import (
+	"cmp"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -87,25 +89,14 @@ func (r *Request) setTarget(target string) outcome {
 	if !ok || r.Method == "-" || !isWebScheme(scheme) {
 		return isPathless
 	}
-	end := strings.IndexAny(rest, "/?")
-	if end < 0 {
-		end = len(rest)
-	}
-	if r.Host == "" {
-		r.Host = rest[:end]
-	}
-	if r.URI = rest[end:]; !strings.HasPrefix(r.URI, "/") {
-		r.URI = "/" + r.URI
-	}
+	end := indexOrEnd(rest, "/?")
+	r.Host = cmp.Or(r.Host, rest[:end])
+	r.URI = "/" + strings.TrimPrefix(rest[end:], "/")
 	return isRequest
 }
 
 func isWebScheme(scheme string) bool {
-	switch strings.ToLower(scheme) {
-	case "http", "https", "ws", "wss":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"http", "https", "ws", "wss"}, strings.ToLower(scheme))
 }
 
 // offerAddr takes an address, or a list such as X-Forwarded-For. The client is
@@ -144,15 +135,8 @@ func parseAddr(s string) netip.Addr {
 
 // startsWithAddress is a quick test for an IPv4 address as a line's first word.
 func startsWithAddress(line string) bool {
-	dots := 0
-	for i := range len(line) {
-		if line[i] == '.' {
-			dots++
-		} else if !isDigit(line[i]) {
-			break
-		}
-	}
-	return dots == 3
+	rest := strings.TrimLeft(line, digits+".")
+	return strings.Count(line[:len(line)-len(rest)], ".") == 3
 }
 
 // parseSize reads a count of bytes. It stops at a terabyte, so that no wild

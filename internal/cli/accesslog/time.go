@@ -7,12 +7,8 @@ import (
 	"time"
 )
 
-const (
-	apacheLayout = "02/Jan/2006:15:04:05 -0700"
-
-	// maxDuration keeps a wild value from overflowing a sum.
-	maxDuration = 7 * 24 * time.Hour
-)
+// maxDuration keeps a wild value from overflowing a sum.
+const maxDuration = 7 * 24 * time.Hour
 
 func isISOTime(s string) bool { return hasShape(s, "0000-00-00T00:00:00") }
 
@@ -27,7 +23,7 @@ func parseTime(s string) time.Time {
 	case len(s) < len("1700000000"):
 		return time.Time{}
 	case s[2] == '/' && strings.Contains(s, " "):
-		layout = apacheLayout
+		layout = "02/Jan/2006:15:04:05 -0700"
 	case s[2] == '/':
 		layout = "02/Jan/2006:15:04:05"
 	case s[4] == '/':
@@ -39,29 +35,6 @@ func parseTime(s string) time.Time {
 	}
 	t, _ := time.ParseInLocation(layout, s, time.UTC)
 	return t
-}
-
-// An hour reads Apache's time stamps. It remembers the last one's hour, since parsing each in full takes a quarter of a replay's time.
-type hour struct {
-	name, zone string
-	start      time.Time
-}
-
-// parse takes a stamp that is as long as apacheLayout.
-func (h *hour) parse(stamp string) time.Time {
-	const at = len("02/Jan/2006:15:")
-	name, clock, zone := stamp[:at], stamp[at:at+len("04:05")], stamp[at+len("04:05"):]
-	if !hasShape(clock, "00:00") || clock[0] > '5' || clock[3] > '5' {
-		return parseTime(stamp)
-	}
-	if name != h.name || zone != h.zone {
-		*h = hour{name, zone, parseTime(name + "00:00" + zone)}
-	}
-	if h.start.IsZero() {
-		return h.start
-	}
-	number := func(s string) time.Duration { return time.Duration(10*(s[0]-'0') + s[1] - '0') }
-	return h.start.Add(number(clock)*time.Minute + number(clock[3:])*time.Second)
 }
 
 // isoLayout returns the layout for a time that starts with a date such as 2026-11-03.

@@ -14,6 +14,8 @@ type field struct {
 
 func (f field) quoted() bool { return f.mark == '"' }
 
+const blanks, digits = " \t", "0123456789"
+
 // maxFields is more than any log format has before the last field that is read.
 const maxFields = 64
 
@@ -21,9 +23,7 @@ const maxFields = 64
 // ends inside quotation marks.
 func splitFields(list []field, line string) ([]field, bool) {
 	for len(list) < maxFields {
-		for line != "" && (line[0] == ' ' || line[0] == '\t') {
-			line = line[1:]
-		}
+		line = strings.TrimLeft(line, blanks)
 		if line == "" {
 			break
 		}
@@ -32,20 +32,17 @@ func splitFields(list []field, line string) ([]field, bool) {
 			continue
 		}
 		var f field
-		end := wordEnd(line)
+		end := indexOrEnd(line, blanks+`="`)
 		if end < len(line) && line[end] == '=' {
 			f.key, line = strings.ReplaceAll(strings.ToLower(line[:end]), "-", "_"), line[end+1:]
-			end = wordEnd(line)
 		}
-		if end == 0 && strings.HasPrefix(line, `"`) {
+		if strings.HasPrefix(line, `"`) {
 			if end = closingQuote(line); end < 0 {
 				return list, false
 			}
 			f.text, f.mark, line = line[1:end], '"', line[end+1:]
 		} else {
-			for end < len(line) && line[end] != ' ' && line[end] != '\t' {
-				end++
-			}
+			end = indexOrEnd(line, blanks)
 			f.text, line = line[:end], line[end:]
 		}
 		list = append(list, f)
@@ -53,32 +50,25 @@ func splitFields(list []field, line string) ([]field, bool) {
 	return list, true
 }
 
-// wordEnd returns the index of the first blank, equals sign or quotation mark.
-func wordEnd(s string) int {
-	for i := range len(s) {
-		if c := s[i]; c == ' ' || c == '\t' || c == '=' || c == '"' {
-			return i
-		}
+// indexOrEnd returns the index of the first of chars in s, or else the length of s.
+func indexOrEnd(s, chars string) int {
+	if i := strings.IndexAny(s, chars); i >= 0 {
+		return i
 	}
 	return len(s)
 }
 
 // closingQuote returns the index of the mark that closes the one at s[0], or -1.
 func closingQuote(s string) int {
-	for i := 1; ; i++ {
-		next := strings.IndexByte(s[i:], '"')
-		if next < 0 {
-			return -1
-		}
-		i += next
-		slashes := 0
-		for s[i-1-slashes] == '\\' {
-			slashes++
-		}
-		if slashes%2 == 0 {
+	for i := 1; i < len(s); i++ {
+		switch s[i] {
+		case '\\':
+			i++
+		case '"':
 			return i
 		}
 	}
+	return -1
 }
 
 // cutBracketed reads "[text]" or "(text)" at the start of s, if a blank or the
@@ -120,14 +110,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
 
-func isDigits(s string) bool {
-	for i := range len(s) {
-		if !isDigit(s[i]) {
-			return false
-		}
-	}
-	return s != ""
-}
+func isDigits(s string) bool { return s != "" && strings.TrimLeft(s, digits) == "" }
 
 // undash returns "" for the dash that stands for no value.
 func undash(s string) string {
