@@ -46,10 +46,7 @@ func (a *app) lint(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	arg := ""
-	if len(args) == 1 {
-		arg = args[0]
-	}
+	arg := cmd.Flags().Arg(0)
 	if arg == "" && !site.hasRules() {
 		return usageError(cmd, "name the robots.txt to check: a file, a URL, or - for standard input")
 	}

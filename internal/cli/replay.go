@@ -89,7 +89,7 @@ func (a *app) replay(cmd *cobra.Command, flags replayFlags, logs []string) error
 	var file robotsFile
 	if service != nil {
 		opts.SiteOf = live.of
-		file, err = robotsFile{name: "the service's rules"}.published(cmd, site)
+		file, err = robotsFile{name: "the service's rules"}.published(cmd, site.Policy)
 	} else {
 		file, err = requireRules(cmd, site, flags.robots)
 	}
@@ -141,13 +141,11 @@ func (a *app) findLogs(cmd *cobra.Command, flags replayFlags, named []string, si
 }
 
 func (a *app) present(cmd *cobra.Command, summary replay.Summary, htmlPath string) error {
-	var err error
+	write := report.Text
 	if a.json {
-		err = writeJSON(cmd.OutOrStdout(), summary)
-	} else {
-		err = report.Text(cmd.OutOrStdout(), summary)
+		write = writeJSON
 	}
-	if err != nil {
+	if err := write(cmd.OutOrStdout(), summary); err != nil {
 		return err
 	}
 	if htmlPath != "" {

@@ -27,12 +27,6 @@ type robotsFile struct {
 	notes  []string
 }
 
-// publish adds the site's own lines, as the server would.
-func (f *robotsFile) publish(p *policy.Policy, listed []string) {
-	f.site = site.NewFixed(p, f.origin, listed...)
-	f.rules = f.site.Rules()
-}
-
 func (f *robotsFile) decide(ctx context.Context, facts request.Facts) *site.Exchange {
 	x := &site.Exchange{Request: facts}
 	f.site.Decide(ctx, x)
@@ -45,7 +39,7 @@ func (s *Site) hasRules() bool { return s.RulesName != "" }
 // readRules reads the robots.txt that arg names, or else the site's own.
 func readRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error) {
 	if arg == "" {
-		return robotsFile{name: site.RulesName, origin: site.Rules}.published(cmd, site)
+		return robotsFile{name: site.RulesName, origin: site.Rules}.published(cmd, site.Policy)
 	}
 	in, err := read(cmd, robotsLocation(arg))
 	if err != nil {
@@ -71,16 +65,17 @@ func rulesFrom(cmd *cobra.Command, site Site, in input) (robotsFile, error) {
 	if site.hasRules() && publish.Parse(f.origin).Layout != publish.Parse(site.Rules).Layout {
 		f.notes = append(f.notes, fmt.Sprintf("The site enforces %q, not %s; leave the latter out to judge by the config.", site.RulesName, f.name))
 	}
-	return f.published(cmd, site)
+	return f.published(cmd, site.Policy)
 }
 
-// published adds the lines that the site's options add.
-func (f robotsFile) published(cmd *cobra.Command, site Site) (robotsFile, error) {
-	listed, err := readLists(cmd, site.Policy.Block.Lists)
+// published adds the lines that the site's options add, as the server would.
+func (f robotsFile) published(cmd *cobra.Command, p *policy.Policy) (robotsFile, error) {
+	listed, err := readLists(cmd, p.Block.Lists)
 	if err != nil {
 		return robotsFile{}, err
 	}
-	f.publish(site.Policy, listed)
+	f.site = site.NewFixed(p, f.origin, listed...)
+	f.rules = f.site.Rules()
 	return f, nil
 }
 

@@ -96,18 +96,17 @@ func (t *familyTable) summary() []Family {
 // familyOf returns the name of a URL's family.
 func familyOf(uri string) string {
 	path, query, _ := strings.Cut(uri, "?")
-	name := appendFolded(make([]byte, 0, maxKept), path)
-	names := make([]string, 0, 8)
+	var keys []string
 	for param := range params(query) {
 		key, _, _ := strings.Cut(param, "=")
-		names = append(names, fold(key))
+		keys = append(keys, fold(key))
 	}
-	slices.Sort(names)
-	separator := byte('?')
-	for _, key := range slices.Compact(names) {
-		name, separator = append(append(append(name, separator), key...), "=*"...), '&'
+	slices.Sort(keys)
+	name := fold(path)
+	if len(keys) > 0 {
+		name += "?" + strings.Join(slices.Compact(keys), "=*&") + "=*"
 	}
-	return string(name[:min(len(name), maxKept)])
+	return snippet(name)
 }
 
 // params splits a query at & and also at ;, which gitweb uses.
@@ -116,9 +115,8 @@ func params(query string) iter.Seq[string] {
 }
 
 // fold returns s with * for each number, hash and UUID.
-func fold(s string) string { return string(appendFolded(make([]byte, 0, 32), s)) }
-
-func appendFolded(b []byte, s string) []byte {
+func fold(s string) string {
+	b := make([]byte, 0, len(s))
 	for afterDot := false; s != ""; {
 		n, digits, isHex := 0, 0, true // of the word at the start
 		for ; n < len(s); n++ {
@@ -153,7 +151,7 @@ func appendFolded(b []byte, s string) []byte {
 		}
 		afterDot, s = s[0] == '.', s[n:]
 	}
-	return b
+	return string(b)
 }
 
 const hexDigits = "0123456789abcdefABCDEF"

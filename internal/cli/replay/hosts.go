@@ -19,13 +19,13 @@ const (
 // one robots.txt is seldom right for several.
 type hostFilter struct {
 	only    string
-	seen    map[string]*int64 // a write to the map would replace its key with a slice of the line
+	seen    map[string]int64
 	leftOut int64
 	unnamed int64
 }
 
 func newHostFilter(only string) hostFilter {
-	return hostFilter{only: hostName(only), seen: map[string]*int64{}}
+	return hostFilter{only: hostName(only), seen: map[string]int64{}}
 }
 
 func (f *hostFilter) admit(req *accesslog.Request) bool {
@@ -36,10 +36,8 @@ func (f *hostFilter) admit(req *accesslog.Request) bool {
 		return true
 	}
 	host := hostName(logged)
-	if tally := f.seen[host]; tally != nil {
-		*tally++
-	} else if len(f.seen) < maxHosts && len(host) <= maxHostName {
-		f.seen[strings.Clone(host)] = new(int64(1))
+	if f.seen[host] > 0 || len(f.seen) < maxHosts && len(host) <= maxHostName {
+		f.seen[strings.Clone(host)]++ // each write replaces the key, which must not be a slice of the line
 	}
 	if f.only != "" && host != f.only {
 		f.leftOut++
@@ -51,11 +49,7 @@ func (f *hostFilter) admit(req *accesslog.Request) bool {
 // names lists the busiest hosts.
 func (f *hostFilter) names() string {
 	const shown = 3
-	counts := map[string]int64{}
-	for host, tally := range f.seen {
-		counts[host] = *tally
-	}
-	list := printable.Text(strings.Join(busiest(counts, shown), ", "))
+	list := printable.Text(strings.Join(busiest(f.seen, shown), ", "))
 	if len(f.seen) > shown {
 		list += " and more"
 	}

@@ -171,13 +171,5 @@ func matchesAny(patterns []string) func(*hit) bool {
 		spelled = append(spelled, publish.Spellings(pattern)...)
 	}
 	group := matcher.Parse([]byte("User-agent: *\nDisallow: " + strings.Join(spelled, "\nDisallow: "))).For(matcher.Agent{})
-	verdicts := map[*knownURL]bool{} // most hits are on a few URLs, and a preset has a hundred patterns
-	return func(h *hit) bool {
-		matches, known := verdicts[h.knownURL]
-		if !known {
-			matches = !group.Match(h.uri).Allowed
-			verdicts[h.knownURL] = matches
-		}
-		return matches
-	}
+	return func(h *hit) bool { return !group.Match(h.uri).Allowed }
 }

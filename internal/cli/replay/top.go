@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -13,12 +14,6 @@ const (
 	heavyRows = 20
 )
 
-// weights are the costs besides requests for which a key is kept and listed.
-var weights = []func(Cost) int64{
-	func(c Cost) int64 { return c.Bytes },
-	func(c Cost) int64 { return int64(c.ServerTime) },
-}
-
 // A topTable finds the costliest keys, in bounded memory. When it is full it forgets
 // the less busy half, except for the heaviest. A key that comes back may then have had
 // as many requests as the busiest that was forgotten, which is its slack. So a
@@ -26,8 +21,7 @@ var weights = []func(Cost) int64{
 // Space-Saving algorithm of Metwally, Agrawal and El Abbadi, evicting in batches.
 type topTable[K cmp.Ordered, Detail any] struct {
 	size    int
-	index   map[K]int32
-	entries []topEntry[K, Detail]
+	entries map[K]*topEntry[K, Detail]
 	slack   int64 // the most requests that a forgotten key can have had
 }
 
@@ -39,61 +33,57 @@ type topEntry[K cmp.Ordered, Detail any] struct {
 }
 
 func newTopTable[K cmp.Ordered, Detail any](size int) topTable[K, Detail] {
-	return topTable[K, Detail]{size: size, index: map[K]int32{}}
+	return topTable[K, Detail]{size: size, entries: map[K]*topEntry[K, Detail]{}}
 }
 
 // add counts a request, and returns its key's Detail, which is blank if the key is new to the table.
 func (t *topTable[K, Detail]) add(key K, cost Cost) (detail *Detail, isNew bool) {
-	i, known := t.index[key]
+	e, known := t.entries[key]
 	if !known {
 		if len(t.entries) == t.size {
 			t.forgetHalf()
 		}
-		i = int32(len(t.entries))
-		t.index[key], t.entries = i, append(t.entries, topEntry[K, Detail]{key: key, slack: t.slack})
+		e = &topEntry[K, Detail]{key: key, slack: t.slack}
+		t.entries[key] = e
 	}
-	t.entries[i].add(cost)
-	return &t.entries[i].detail, !known
+	e.add(cost)
+	return &e.detail, !known
 }
 
 func (t *topTable[K, Detail]) forgetHalf() {
-	counts := make([]int64, len(t.entries))
-	for i, e := range t.entries {
-		counts[i] = e.Requests + e.slack
-	}
-	slices.Sort(counts)
-	t.slack = counts[len(counts)/2]
-
+	t.slack = t.floor((t.size-1)/2, func(e *topEntry[K, Detail]) int64 { return e.Requests + e.slack })
 	isHeavy := t.heaviest(t.size / 10)
-	t.entries = slices.DeleteFunc(t.entries, func(e topEntry[K, Detail]) bool { return e.Requests+e.slack <= t.slack && !isHeavy(e.Cost) })
-	clear(t.index)
-	for i := range t.entries {
-		t.index[t.entries[i].key] = int32(i)
-	}
+	maps.DeleteFunc(t.entries, func(_ K, e *topEntry[K, Detail]) bool { return e.Requests+e.slack <= t.slack && !isHeavy(e.Cost) })
 }
 
-// heaviest returns a test for the costs that are among the n greatest by some weight.
+// heaviest returns a test for the costs that are among the n greatest in bytes or in server time.
 // Those that tie for the last place are not.
 func (t *topTable[K, Detail]) heaviest(n int) func(Cost) bool {
-	floors, values := make([]int64, len(weights)), make([]int64, len(t.entries))
-	for w, weight := range weights {
-		for i := range t.entries {
-			values[i] = weight(t.entries[i].Cost)
-		}
-		if slices.Sort(values); len(values) > n {
-			floors[w] = values[len(values)-n-1]
-		}
+	bytes := t.floor(n, func(e *topEntry[K, Detail]) int64 { return e.Bytes })
+	serverTime := t.floor(n, func(e *topEntry[K, Detail]) int64 { return int64(e.ServerTime) })
+	return func(c Cost) bool { return c.Bytes > bytes || int64(c.ServerTime) > serverTime }
+}
+
+// floor returns the greatest value after the n greatest, or 0 if there are no more.
+func (t *topTable[K, Detail]) floor(n int, value func(*topEntry[K, Detail]) int64) int64 {
+	if len(t.entries) <= n {
+		return 0
 	}
-	return func(c Cost) bool { return weights[0](c) > floors[0] || weights[1](c) > floors[1] }
+	values := make([]int64, 0, len(t.entries))
+	for _, e := range t.entries {
+		values = append(values, value(e))
+	}
+	slices.Sort(values)
+	return values[len(values)-n-1]
 }
 
 // costliest returns the entries to list, those with the most requests first. Once the table
 // has overflowed, a key that was seen once is listed only for its weight.
-func (t *topTable[K, Detail]) costliest() []topEntry[K, Detail] {
-	sorted := slices.SortedFunc(slices.Values(t.entries), func(a, b topEntry[K, Detail]) int {
+func (t *topTable[K, Detail]) costliest() []*topEntry[K, Detail] {
+	sorted := slices.SortedFunc(maps.Values(t.entries), func(a, b *topEntry[K, Detail]) int {
 		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.key, b.key))
 	})
-	var list []topEntry[K, Detail]
+	var list []*topEntry[K, Detail]
 	isHeavy := t.heaviest(heavyRows)
 	for i, e := range sorted {
 		if i < topRows && (e.Requests > 1 || t.slack == 0) || isHeavy(e.Cost) {
