@@ -120,7 +120,7 @@ func TestAFloodedMediaWikiStillServesItsPeople(t *testing.T) {
 
 		newcomer := c.visitor()
 		got := newcomer.open(article)
-		if got.status == http.StatusForbidden {
+		if got.status == http.StatusTooManyRequests {
 			newcomer.ask(http.MethodPost, article, pressBody, "Content-Type", formType).is(http.StatusSeeOther)
 			got = newcomer.open(article)
 		}
