@@ -61,7 +61,7 @@ func (r statusResult) topLines() section {
 			if l.Client != "" {
 				who += fmt.Sprintf(" (%s)", lastWords(l.Client))
 			}
-			s.rows = append(s.rows, []string{c.Site, fmt.Sprintf("%.0f%%", 100*l.Share), who, fmt.Sprintf("%s%s (%.1fs)", l.Host, l.Example, l.Seconds), remedyFor(l, c.Places)})
+			s.rows = append(s.rows, []string{c.Site, fmt.Sprintf("%.0f%%", 100*l.Share), who, fmt.Sprintf("%s%s (%.1fs)", l.Host, l.Example, l.Seconds), remedyFor(l)})
 		}
 	}
 	return s
@@ -76,11 +76,11 @@ func lastWords(name string) string {
 }
 
 // remedyFor says what an owner can do about a line that uses much of an origin's time.
-func remedyFor(l capacity.LineStatus, places int) string {
+func remedyFor(l capacity.LineStatus) string {
 	switch {
 	case l.Seconds >= 10:
 		return `"exempt" its path if it is a long poll; otherwise the application is slow or hangs there`
-	case l.Places < float64(places)/10:
+	case l.Share < 0.05 || l.Places < 0.1:
 		return "none is needed"
 	case l.Kind == "search":
 		return `"verify" refuses false ones; "disallow" any URLs that need no indexing`
