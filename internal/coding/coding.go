@@ -51,13 +51,9 @@ func (c Coding) HasLargeWindow() bool { return c == "br" || c == "zstd" }
 // Stray bytes may follow the end of any stream, and a gzip or deflate stream may lack its trailer.
 // So src must end in io.EOF only if the HTTP body is complete; Decode returns any other error.
 func (c Coding) Decode(dst io.Writer, src io.Reader) error {
-	s := sources.Get().(*source)
-	s.body = body{from: src}
-	s.Reset(&s.body)
-	defer func() {
-		s.body = body{}
-		sources.Put(s)
-	}()
+	s := &source{body: body{from: src}}
+	s.Reader = bufio.NewReader(&s.body)
+	defer func() { s.body = body{} }()
 	err := decoders[c](dst, s)
 	if err == nil {
 		_, err = s.WriteTo(io.Discard) // the transfer may yet be cut off
@@ -74,8 +70,6 @@ type source struct {
 	*bufio.Reader
 	body body
 }
-
-var sources = sync.Pool{New: func() any { return &source{Reader: bufio.NewReader(nil)} }}
 
 // A body remembers how its reader ended, which decompressors do not pass on.
 type body struct {
