@@ -108,9 +108,6 @@ func (d *Document[T]) start(k Keeper, maxAge time.Duration) bool {
 // attempt updates the document, and schedules the next attempt.
 func (d *Document[T]) attempt(k Keeper, maxAge time.Duration) {
 	s := d.set
-	if k.Logger == nil {
-		k.Logger = zap.NewNop()
-	}
 	k.Logger = k.Logger.With(zap.String("url", WithoutSecrets(d.url)))
 
 	err := d.update(k, maxAge)
@@ -152,11 +149,7 @@ func (d *Document[T]) update(k Keeper, maxAge time.Duration) error {
 	fresh := &Copy[T]{value, s.now().Round(0)}
 	d.held.Store(fresh)
 	d.save(k, fresh)
-	var fields []zap.Field
-	if s.kind.Describe != nil {
-		fields = s.kind.Describe(value)
-	}
-	k.Logger.Info("downloaded a "+s.kind.Name, fields...)
+	k.Logger.Info("downloaded a "+s.kind.Name, s.kind.Describe(value))
 	return nil
 }
 

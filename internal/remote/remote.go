@@ -19,8 +19,8 @@ type Kind[T any] struct {
 	Name string
 	// IfMissing ends the warning about a failed download. It says what that costs.
 	IfMissing string
-	// Describe gives the fields for the log's line about a download. It may be nil.
-	Describe func(T) []zap.Field
+	// Describe gives the field for the log's line about a download.
+	Describe func(T) zap.Field
 
 	// MaxBytes is the size of the largest download that is read.
 	MaxBytes int

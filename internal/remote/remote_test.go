@@ -23,6 +23,7 @@ import (
 
 var numbers = Kind[int]{
 	Name: "number", IfMissing: "nothing adds up",
+	Describe: func(n int) zap.Field { return zap.Int("number", n) },
 	MaxBytes: 1 << 10, FollowRedirects: true,
 	Parse:  func(body []byte) (int, error) { return strconv.Atoi(strings.TrimSpace(string(body))) },
 	Folder: "robots/numbers", Version: 3, Member: "number",

@@ -22,7 +22,7 @@ type Storage interface {
 	Store(ctx context.Context, key string, value []byte) error
 }
 
-// A Keeper is what one configuration lends to a refresh. Either field may be nil.
+// A Keeper is what one configuration lends to a refresh. The Storage may be nil.
 // Failures of the Storage are only logged, since a download makes up for them.
 type Keeper struct {
 	Storage Storage

@@ -112,15 +112,15 @@ func (m *Memory) Get(_ context.Context, key string) (string, bool) {
 
 // Set implements Store.
 func (m *Memory) Set(_ context.Context, key, value string, ttl time.Duration) {
-	m.put(key, m.newItem(value, ttl))
+	m.put(key, newItem(value, ttl))
 }
 
 // Add implements Store.
 func (m *Memory) Add(_ context.Context, key, value string, ttl time.Duration) string {
-	return m.replace(key, item{}, m.newItem(value, ttl)).value
+	return m.replace(key, item{}, newItem(value, ttl)).value
 }
 
-func (m *Memory) newItem(value string, ttl time.Duration) item {
+func newItem(value string, ttl time.Duration) item {
 	// A slice of a request's header would keep more alive than is counted.
 	return item{value: strings.Clone(value), expires: expiry(time.Now(), ttl)}
 }

@@ -36,9 +36,6 @@ func NewRedis(url string, fallback *Memory, log *zap.Logger) (*Redis, error) {
 	if err != nil {
 		return nil, err
 	}
-	if log == nil {
-		log = zap.NewNop()
-	}
 	client := redis.NewClient(opts)
 	r := &Redis{client: client, limiter: redis_rate.NewLimiter(client), id: idOf(opts), memory: fallback}
 	r.breaker = newBreaker(r.probes(), r.resend, max(patience, opts.ReadTimeout), log, opts.Password)
@@ -119,7 +116,7 @@ func (r *Redis) Add(_ context.Context, key, value string, ttl time.Duration) str
 
 // newItem returns a value for memory that Redis has yet to get.
 func (r *Redis) newItem(value string, ttl time.Duration) item {
-	it := r.memory.newItem(value, ttl)
+	it := newItem(value, ttl)
 	it.server, it.unsent = r.id, true
 	return it
 }

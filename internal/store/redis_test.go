@@ -295,7 +295,7 @@ func TestBadURLIsRejectedWithoutBeingQuoted(t *testing.T) {
 		"unknown option":                "redis://127.0.0.1?hunter2=1",
 	} {
 		t.Run(name, func(t *testing.T) {
-			if _, err := NewRedis(url, newMemory(t), nil); err == nil || strings.Contains(err.Error(), "hunter2") {
+			if _, err := NewRedis(url, newMemory(t), zap.NewNop()); err == nil || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("error = %v", err)
 			}
 		})

@@ -27,8 +27,3 @@ type Store interface {
 
 // minTTL is Redis's resolution. It also keeps a zero from meaning "for ever".
 const minTTL = time.Millisecond
-
-var (
-	_ Store = (*Memory)(nil)
-	_ Store = (*Redis)(nil)
-)

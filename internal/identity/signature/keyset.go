@@ -32,7 +32,7 @@ type key struct {
 var keyDirectory = remote.Kind[keySet]{
 	Name:      "key directory",
 	IfMissing: "a request that is signed with a key not yet known is judged as unsigned",
-	Describe:  func(keys keySet) []zap.Field { return []zap.Field{zap.Int("ed25519_keys", len(keys))} },
+	Describe:  func(keys keySet) zap.Field { return zap.Int("ed25519_keys", len(keys)) },
 
 	MaxBytes: 64 << 10,
 	Accept:   "application/http-message-signatures-directory+json, application/json;q=0.9, */*;q=0.1",

@@ -81,7 +81,8 @@ func parseMessage(req Request) (*message, error) {
 	}
 	// A dictionary's bare key would parse as an item too, but not as a string.
 	item, _ := httpsfv.UnmarshalItem(req.Header[agentHeader])
-	if m.agent, _ = item.Value.(string); m.agent == "" {
+	m.agent, _ = item.Value.(string)
+	if m.agent == "" {
 		if m.agents, err = httpsfv.UnmarshalDictionary(req.Header[agentHeader]); err != nil {
 			return nil, fmt.Errorf("%s: %w", agentHeader, err)
 		}

@@ -34,16 +34,15 @@ type Request struct {
 	Addr netip.Addr
 }
 
-// Options configure a Checker. Catalog and Directories are required.
+// Options configure a Checker. Only Storage may be nil.
 type Options struct {
 	Catalog     *crawler.Catalog
 	Directories *Directories
 	Storage     remote.Storage // keeps key directories across restarts
 	Logger      *zap.Logger
-	Now         func() time.Time
 
 	// Overloaded is called for each request that passes as unsigned because too
-	// many bad signatures are arriving. It may be nil.
+	// many bad signatures are arriving.
 	Overloaded func()
 }
 
@@ -67,12 +66,6 @@ var (
 
 // New returns a Checker. It uses no network and starts no goroutine.
 func New(opts Options) *Checker {
-	if opts.Logger == nil {
-		opts.Logger = zap.NewNop()
-	}
-	if opts.Now == nil {
-		opts.Now = time.Now
-	}
 	c := &Checker{opts: opts}
 	c.signers = sync.OnceValue(c.findSigners)
 	return c
@@ -100,7 +93,7 @@ func (c *Checker) Check(ctx context.Context, req Request) (*crawler.Entry, bool)
 	if err == nil {
 		return entry, true
 	}
-	if errors.Is(err, errOverloaded) && c.opts.Overloaded != nil {
+	if errors.Is(err, errOverloaded) {
 		c.opts.Overloaded()
 	}
 	c.opts.Logger.Debug("ignored a signature", zap.NamedError("cause", err))
@@ -125,7 +118,7 @@ func (c *Checker) check(ctx context.Context, req Request) (*crawler.Entry, error
 
 // checkOne checks the signature with the given label. The cheap tests come first.
 func (c *Checker) checkOne(ctx context.Context, m *message, label string) (*crawler.Entry, error) {
-	now := c.opts.Now()
+	now := c.opts.Directories.now()
 	sig, err := m.signature(label, now)
 	if err != nil {
 		return nil, err
@@ -146,7 +139,7 @@ func (c *Checker) checkOne(ctx context.Context, m *message, label string) (*craw
 			lacking = append(lacking, s.directory)
 			continue
 		}
-		err := c.verify(m, sig, key)
+		err := c.verify(m, sig, key, now)
 		// Unlike a thumbprint, a kid can pass from one key to the next.
 		if errors.Is(err, errMismatch) && sig.keyID != key.thumbprint {
 			s.directory.recheck(keeper, now)
@@ -172,7 +165,7 @@ func (c *Checker) candidates(m *message, sig signature) []signer {
 	})
 }
 
-func (c *Checker) verify(m *message, sig signature, k key) error {
+func (c *Checker) verify(m *message, sig signature, k key, now time.Time) error {
 	schemes := []string{m.Scheme}
 	if m.Scheme == "http" && sig.covers("@scheme", "@target-uri") {
 		// A proxy in front may have taken off the TLS that the client used.
@@ -185,7 +178,7 @@ func (c *Checker) verify(m *message, sig signature, k key) error {
 			return err
 		}
 	}
-	return c.opts.Directories.verifier.verify(k.public, bases, sig.value, m.Addr)
+	return c.opts.Directories.verifier.verify(k.public, bases, sig.value, m.Addr, now)
 }
 
 // is reports whether a URL from Signature-Agent names s.

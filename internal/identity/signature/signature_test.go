@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
@@ -163,7 +164,7 @@ func TestSignatureAgent(t *testing.T) {
 func TestRequestThatNamesNobodyIsNoBuiltInSigners(t *testing.T) {
 	directories := NewDirectories(time.Now)
 	expect.NoError(t, directories.Close()) // so that nothing can be fetched
-	c := New(Options{Catalog: crawler.Default(), Directories: directories})
+	c := New(Options{Catalog: crawler.Default(), Directories: directories, Logger: zap.NewNop()})
 	for agent, want := range map[string]int{"": 0, `"https://chatgpt.com"`: 1, `g="https://agent.bot.goog"`: 1} {
 		m, err := parseMessage(request(firstKey, agent, firstKey.Params(time.Now()), authority))
 		expect.NoError(t, err)

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"go.uber.org/zap"
+
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/identity/signature/signaturetest"
@@ -48,7 +50,7 @@ func newSite(tb testing.TB, storage remote.Storage, signers ...crawler.Entry) *s
 	s := &site{tb: tb}
 	directories := NewDirectories(s.Now)
 	tb.Cleanup(func() { directories.Close() })
-	s.Checker = New(Options{Catalog: catalog, Directories: directories, Storage: storage, Now: s.Now, Overloaded: func() { s.overloads.Add(1) }})
+	s.Checker = New(Options{Catalog: catalog, Directories: directories, Storage: storage, Logger: zap.NewNop(), Overloaded: func() { s.overloads.Add(1) }})
 	return s
 }
 

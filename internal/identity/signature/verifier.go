@@ -31,7 +31,6 @@ var (
 // When a flood has emptied it, a reserve still serves the networks that have sent
 // no bad signature lately. A forger gets about one try a minute from the reserve.
 type verifier struct {
-	now             func() time.Time
 	common, reserve *rate.Limiter
 	forgers         *otter.Cache[netip.Prefix, time.Time] // when each last failed
 
@@ -39,9 +38,8 @@ type verifier struct {
 	good *otter.Cache[[sha256.Size]byte, struct{}]
 }
 
-func newVerifier(now func() time.Time) *verifier {
+func newVerifier() *verifier {
 	return &verifier{
-		now:     now,
 		common:  rate.NewLimiter(failuresPerSecond, failuresPerSecond),
 		reserve: rate.NewLimiter(failuresPerSecond, failuresPerSecond),
 		forgers: otter.Must(&otter.Options[netip.Prefix, time.Time]{MaximumSize: maxRemembered}),
@@ -50,13 +48,13 @@ func newVerifier(now func() time.Time) *verifier {
 }
 
 // verify returns nil if sig is key's signature of one of the bases.
-func (v *verifier) verify(key ed25519.PublicKey, bases [][]byte, sig []byte, from netip.Addr) error {
+func (v *verifier) verify(key ed25519.PublicKey, bases [][]byte, sig []byte, from netip.Addr, now time.Time) error {
 	// The key and the signature have fixed lengths, and the first base determines any other.
 	digest := sha256.Sum256(slices.Concat(key, sig, bases[0]))
 	if _, ok := v.good.GetIfPresent(digest); ok {
 		return nil
 	}
-	now, source := v.now(), networkOf(from)
+	source := networkOf(from)
 	budget := v.common
 	if budget.TokensAt(now) < 1 {
 		budget = v.reserve

@@ -59,7 +59,7 @@ func newDNSCheck(opts Options) *dnsCheck {
 		resolver:   newResolver(opts.Resolver),
 		cache:      opts.Store,
 		keyPrefix:  "dns:" + cmp.Or(opts.Resolver, "system") + "/",
-		log:        cmp.Or(opts.DNSLogger, opts.Logger),
+		log:        opts.DNSLogger,
 		overloaded: opts.Overloaded,
 		slots:      semaphore.NewWeighted(maxLookups),
 	}
@@ -84,7 +84,7 @@ func (c *dnsCheck) check(ctx context.Context, entry *crawler.Entry, addr netip.A
 	default:
 		result = c.confirm(ctx, entry, addr, found)
 	}
-	if result == noSlot && c.overloaded != nil {
+	if result == noSlot {
 		c.overloaded()
 	}
 	return result

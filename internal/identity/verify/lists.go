@@ -13,9 +13,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/remote"
 )
 
-// Storage keeps range lists across restarts. Caddy's storage satisfies it.
-type Storage = remote.Storage
-
 // Lists holds vendors' range lists, by URL. One Lists can serve every Verifier
 // and outlive them.
 type Lists struct {
@@ -35,7 +32,7 @@ func (ls *Lists) Close() error { return ls.set.Close() }
 var rangeList = remote.Kind[*bart.Lite]{
 	Name:      "range list",
 	IfMissing: "without a current one, its crawler has no impostors",
-	Describe:  func(table *bart.Lite) []zap.Field { return []zap.Field{zap.Int("ranges", table.Size())} },
+	Describe:  func(table *bart.Lite) zap.Field { return zap.Int("ranges", table.Size()) },
 
 	MaxBytes:        4 << 20,
 	FollowRedirects: true,

@@ -15,6 +15,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/logging"
+	"github.com/caddyrobots/caddy-robots/internal/remote"
 	"github.com/caddyrobots/caddy-robots/internal/remote/remotetest"
 	"github.com/caddyrobots/caddy-robots/internal/store"
 )
@@ -126,7 +127,7 @@ type site struct {
 	logs  *observer.ObservedLogs
 }
 
-func newSite(t *testing.T, z zone, storage Storage) *site {
+func newSite(t *testing.T, z zone, storage remote.Storage) *site {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
 	s := &site{names: startNameServer(t, z), logs: logs}
@@ -136,6 +137,7 @@ func newSite(t *testing.T, z zone, storage Storage) *site {
 		memory.Close()
 	})
 	s.opts = Options{Resolver: s.names.addr, Store: memory, Lists: lists, Storage: storage, Logger: zap.New(core), DNSLogger: logging.New(zap.New(core)).Minutely}
+	s.opts.Overloaded = func() {}
 	s.Verifier = New(s.opts)
 	return s
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/network"
+	"github.com/caddyrobots/caddy-robots/internal/remote"
 	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
@@ -28,16 +29,7 @@ const (
 )
 
 // String returns the outcome as one lower-case word.
-func (o Outcome) String() string {
-	switch o {
-	case Verified:
-		return "verified"
-	case Impostor:
-		return "impostor"
-	default:
-		return "unverified"
-	}
-}
+func (o Outcome) String() string { return [...]string{"unverified", "verified", "impostor"}[o] }
 
 // A Result is an outcome and its grounds.
 type Result struct {
@@ -45,19 +37,19 @@ type Result struct {
 	Reason  string // a plain phrase, fit for logs and for the client
 }
 
-// Options configure a Verifier. Store and Lists are required.
+// Options configure a Verifier. Only Resolver and Storage may be left out.
 type Options struct {
 	Resolver string      // host:port; empty for the servers in /etc/resolv.conf
 	Store    store.Store // caches DNS answers
 	Lists    *Lists
-	Storage  Storage // keeps range lists across restarts
+	Storage  remote.Storage // keeps range lists across restarts
 	Logger   *zap.Logger
 
-	// DNSLogger is told of each look-up that fails, so it should drop repeats. By default it is Logger.
+	// DNSLogger is told of each look-up that fails, so it should drop repeats.
 	DNSLogger *zap.Logger
 
 	// Overloaded is called for each client that passes unverified because too many
-	// look-ups are under way. It may be nil.
+	// look-ups are under way.
 	Overloaded func()
 }
 
@@ -69,9 +61,6 @@ type Verifier struct {
 
 // New returns a Verifier. It uses no network and starts no goroutine.
 func New(opts Options) *Verifier {
-	if opts.Logger == nil {
-		opts.Logger = zap.NewNop()
-	}
 	return &Verifier{ranges: newRangeCheck(opts), dns: newDNSCheck(opts)}
 }
 

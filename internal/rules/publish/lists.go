@@ -28,7 +28,7 @@ type Lists struct {
 func NewLists() *Lists {
 	return &Lists{files: make(map[string]*listFile), downloads: remote.NewSet(remote.Kind[[]string]{
 		Name: "block list", IfMissing: "the last good copy stays in force, if there is one",
-		Describe: func(names []string) []zap.Field { return []zap.Field{zap.Int("names", len(names))} },
+		Describe: func(names []string) zap.Field { return zap.Int("names", len(names)) },
 		MaxBytes: matcher.MaxSize, FollowRedirects: true, Parse: ParseList,
 		Folder: "robots/lists", Version: 1, Member: "names",
 		Encode: func(names []string) ([]byte, error) { return json.Marshal(names) },
