@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/maypok86/otter/v2"
+
 	"github.com/caddyrobots/caddy-robots/internal/logging"
 	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/internal/rules/source"
@@ -25,12 +27,12 @@ type Cache struct {
 	fetched func(source.Result)
 	reached func(logging.Limit)
 
-	hosts    *hosts
-	queue    *source.Queue
-	files    *publish.Files
-	lists    *publish.Lists
-	failing  failingUpstreams
-	refusals *refusals
+	hosts   *hosts
+	queue   *source.Queue
+	files   *publish.Files
+	lists   *publish.Lists
+	failing failingUpstreams
+	tallies *otter.Cache[tallyKey, *tally]
 
 	mu      sync.RWMutex
 	finders map[finderID]*Finder
@@ -47,7 +49,8 @@ func NewCache(fetched func(source.Result), reached func(logging.Limit)) *Cache {
 		fetched: fetched, reached: reached,
 		hosts: newHosts(DefaultCacheSize/2, func() { reached(logging.LimitHosts) }),
 		files: publish.NewFiles(DefaultCacheSize/2, func() { reached(logging.LimitParsedFiles) }),
-		queue: source.NewQueue(), lists: publish.NewLists(), refusals: newRefusals(),
+		queue: source.NewQueue(), lists: publish.NewLists(),
+		tallies: otter.Must(&otter.Options[tallyKey, *tally]{MaximumSize: maxTallies}),
 		finders: make(map[finderID]*Finder), sizes: make(map[uint64]int),
 	}
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"iter"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -144,6 +143,6 @@ func (hs *hosts) reweigh(h *host, now time.Time) {
 }
 
 // all returns every host, in no order.
-func (hs *hosts) all() iter.Seq[*host] {
-	return slices.Values(slices.AppendSeq(slices.Collect(hs.settled.Values()), hs.visitors.Values()))
+func (hs *hosts) all() []*host {
+	return slices.AppendSeq(slices.Collect(hs.settled.Values()), hs.visitors.Values())
 }

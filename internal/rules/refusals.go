@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/internal/logging"
@@ -17,12 +16,8 @@ import (
 
 const maxTallies = 5_000
 
-// refusals counts refusals by host, client and line. Clients choose two of
-// those, so the rarest tallies are forgotten.
-type refusals struct {
-	tallies *otter.Cache[tallyKey, *tally]
-}
-
+// A tallyKey says what refusals are counted by: host, client and line. Clients
+// choose two of those, so the rarest tallies are forgotten.
 type tallyKey struct {
 	source string
 	host   source.Key
@@ -41,16 +36,12 @@ type tally struct {
 	logged                         atomic.Bool
 }
 
-func newRefusals() *refusals {
-	return &refusals{otter.Must(&otter.Options[tallyKey, *tally]{MaximumSize: maxTallies})}
-}
-
-// add counts a refusal, and returns its tally.
-func (rs *refusals) add(key tallyKey, d *policy.Decision) *tally {
-	t, ok := rs.tallies.GetIfPresent(key)
+// addRefusal counts a refusal, and returns its tally.
+func (c *Cache) addRefusal(key tallyKey, d *policy.Decision) *tally {
+	t, ok := c.tallies.GetIfPresent(key)
 	if !ok {
 		key.client = strings.Clone(key.client)
-		t, _ = rs.tallies.SetIfAbsent(key, &tally{
+		t, _ = c.tallies.SetIfAbsent(key, &tally{
 			client: printable.Text(key.client), category: d.Client.Category.String(), action: d.Action().String(), rule: d.Rule(), began: time.Now(),
 		})
 	}
@@ -80,8 +71,9 @@ func (f *Finder) tally(req *request.Facts, view *View, d *policy.Decision) {
 	if d.Cause == policy.Busy && d.Client.Entry == nil {
 		key.client = "" // a swarm may make up a name for each request
 	}
+	t := f.cache.addRefusal(key, d)
 	// If a flood has used up the log's allowance, the next refusal tries again.
-	if t := f.cache.refusals.add(key, d); t.logged.CompareAndSwap(false, true) {
+	if t.logged.CompareAndSwap(false, true) {
 		t.logged.Store(f.logRefusal(req, *d))
 	}
 }

@@ -74,7 +74,7 @@ func (c *Cache) enforced() []hostRules {
 			unmet[f.id] = f
 		}
 	}
-	for h := range c.hosts.all() {
+	for _, h := range c.hosts.all() {
 		if f := c.finder(h.local.Load()); f != nil {
 			all = append(all, hostRules{f.sourceName(), h, f.local})
 			delete(unmet, f.id)
@@ -110,7 +110,7 @@ func (c *Cache) Hosts() []HostStatus {
 		host   source.Key
 	}
 	tallies := make(map[place]map[tallyKey]*tally)
-	for key, t := range c.refusals.tallies.All() {
+	for key, t := range c.tallies.All() {
 		at := place{key.source, key.host}
 		if tallies[at] == nil {
 			tallies[at] = make(map[tallyKey]*tally)

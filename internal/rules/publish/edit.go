@@ -67,13 +67,15 @@ func (e *Edit) block(p *policy.Policy, listed []string) {
 	seen := make(map[string]bool)
 	add := func(agent matcher.Agent) {
 		if name := strings.ToLower(agent.Name); !seen[name] {
-			seen[name], e.blocked = true, append(e.blocked, agent)
+			seen[name] = true
+			e.blocked = append(e.blocked, agent)
 			names.WriteString("User-agent: " + agent.Name + "\n")
 		}
 	}
 	for _, entry := range p.Block.Entries(p.Catalog) {
 		agent := entry.Client().Agent()
-		if add(agent); entry.Usage != "" {
+		add(agent)
+		if entry.Usage != "" {
 			fmt.Fprintf(&notes, "# %s sends no requests. %s\n", agent.Name, entry.Usage)
 		}
 	}
@@ -147,7 +149,8 @@ func (e *Edit) everyGroup(lines []matcher.Line) string {
 			record.WriteString("User-agent: " + l.Value + "\n")
 		}
 	}
-	if record.WriteString(e.disallow); e.group != "" {
+	record.WriteString(e.disallow)
+	if e.group != "" {
 		record.WriteString("\n")
 	}
 	return record.String()

@@ -74,12 +74,14 @@ func (ed *Editor) Edit() *Edit {
 	var listed []string
 	for _, l := range ed.lists {
 		held := l.held()
-		if made.from = append(made.from, held); held != nil {
+		made.from = append(made.from, held)
+		if held != nil {
 			listed = append(listed, held.Value...)
 		}
 	}
 	made.edit = NewEdit(ed.policy, listed)
-	if last, skipped := ed.made.Swap(&made), made.edit.Skipped; len(skipped) > 0 && (last == nil || !slices.Equal(last.edit.Skipped, skipped)) {
+	last := ed.made.Swap(&made)
+	if skipped := made.edit.Skipped; len(skipped) > 0 && (last == nil || !slices.Equal(last.edit.Skipped, skipped)) {
 		ed.log.Warn(`skipped some names in a block list; to block such a client all the same, name it in "block"`,
 			zap.Int("count", len(skipped)), zap.Strings("skipped", skipped[:min(len(skipped), maxSkippedShown)]))
 	}

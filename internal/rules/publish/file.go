@@ -76,7 +76,8 @@ func Parse(body []byte) *File {
 		said = append(append(said, strings.TrimSpace(text)...), '\n')
 		numbers = append(strconv.AppendInt(numbers, int64(l.Number), 10), ' ')
 		if l.Key == matcher.UserAgent {
-			f.size, addressed = f.size+nameBytes, true
+			f.size += nameBytes
+			addressed = true
 		} else if l.IsRule() {
 			f.size += ruleBytes
 		}

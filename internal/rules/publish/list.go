@@ -30,7 +30,8 @@ func ParseList(data []byte) ([]string, error) {
 		})
 		for _, l := range rec.Names {
 			name, _, _ := strings.Cut(l.Value, "/")
-			if name = strings.TrimSpace(name); opens {
+			name = strings.TrimSpace(name)
+			if opens {
 				allowed[strings.ToLower(name)] = true
 			} else if shuts {
 				names = append(names, strings.Clone(name))

@@ -78,10 +78,12 @@ func (r Reviewer) shutOut(rules *matcher.Rules, known []string) (all []string) {
 	var newly []string
 	var first matcher.Rule
 	for _, x := range r.Policy.ShutOut(rules) {
-		if all = append(all, x.Client); slices.Contains(known, x.Client) {
+		all = append(all, x.Client)
+		if slices.Contains(known, x.Client) {
 			continue
 		}
-		if newly = append(newly, x.Client); len(newly) == 1 {
+		newly = append(newly, x.Client)
+		if len(newly) == 1 {
 			first = x.Rule
 		}
 	}

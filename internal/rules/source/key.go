@@ -23,7 +23,8 @@ type Key struct {
 // no final dot and no default port. It is empty for a host that no site can have.
 func CanonicalHost(host string) string {
 	name, port := splitPort(host)
-	if name, port = strings.TrimRight(name, "."), strings.TrimLeft(port, "0"); len(name) > maxName {
+	name, port = strings.TrimRight(name, "."), strings.TrimLeft(port, "0")
+	if len(name) > maxName {
 		return ""
 	}
 	if len(port) > len("65535") {
