@@ -34,22 +34,19 @@ var classes = func() (table [256]class) {
 
 // A token is a name and its tail, such as "Googlebot" and "/2.1", given as
 // offsets in the header.
-type token struct {
-	start, nameEnd, end int
-	key                 key // of the name
-}
+type token struct{ start, nameEnd, end int }
 
 // tokenAt returns the token that starts at header[start].
 func tokenAt(header string, start int) token {
-	i, k := start, key(0)
-	for ; i < len(header) && classes[header[i]] == inName; i++ {
-		k = k.add(header[i])
+	i := start
+	for i < len(header) && classes[header[i]] == inName {
+		i++
 	}
 	nameEnd := i
 	for i < len(header) && classes[header[i]] <= inTail {
 		i++
 	}
-	return token{start, nameEnd, i, k}
+	return token{start, nameEnd, i}
 }
 
 // afterSlash returns where the token's last word that follows a slash starts, or 0.
