@@ -35,9 +35,6 @@ func lower(c byte) byte {
 }
 
 func lowerString(s string) string {
-	if isASCII(s) {
-		return strings.ToLower(s)
-	}
 	b := []byte(s)
 	for i, c := range b {
 		b[i] = lower(c)

@@ -2,7 +2,6 @@ package htmlfilter
 
 import (
 	"bytes"
-	"sync"
 
 	"golang.org/x/net/html"
 )
@@ -23,12 +22,9 @@ type candidateReader struct {
 	text      []byte
 }
 
-// candidateReaders spares each response a Tokenizer and its 4 KiB buffer.
-var candidateReaders = sync.Pool{New: func() any { return new(candidateReader) }}
-
 func (c *candidateReader) read(token []byte) bool {
 	c.input.Reset(token)
-	defer c.input.Reset(nil) // the pool must not keep the caller's buffer alive
+	defer c.input.Reset(nil) // the token may be in the caller's buffer
 	if c.tokenizer == nil {
 		c.tokenizer = html.NewTokenizer(&c.input)
 	}

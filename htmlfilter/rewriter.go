@@ -19,7 +19,7 @@ type rewriter struct {
 	text    preamble
 	head    head
 	regions regions
-	reader  *candidateReader // taken from the pool at the first candidate
+	reader  candidateReader
 
 	metas   []metaState
 	charset charset // from the byte order mark, the header or the page, in that order
@@ -63,10 +63,6 @@ func (r *rewriter) close() {
 		r.addTags(r.out.end())
 	}
 	r.flush(r.out.end())
-	if r.reader != nil {
-		candidateReaders.Put(r.reader)
-		r.reader = nil
-	}
 }
 
 // flush is done with the input before the position to.
@@ -131,13 +127,6 @@ func (r *rewriter) keepToken() {
 	}
 }
 
-func (r *rewriter) candidates() *candidateReader {
-	if r.reader == nil {
-		r.reader = candidateReaders.Get().(*candidateReader)
-	}
-	return r.reader
-}
-
 func (r *rewriter) handle(ev event) {
 	switch ev {
 	case sawText:
@@ -179,7 +168,7 @@ func (r *rewriter) handleComment(token []byte) {
 	if slices.ContainsFunc(r.regions.families, func(f Family) bool { return f.nonASCII }) {
 		token = r.charset.toUTF8(token)
 	}
-	r.handleMarker(r.candidates().comment(token))
+	r.handleMarker(r.reader.comment(token))
 }
 
 func (r *rewriter) handleMarker(m marker) {
@@ -246,7 +235,7 @@ func (r *rewriter) handleMeta(token []byte) {
 	if !r.mayMatter(token) {
 		return
 	}
-	attrs := r.candidates().meta(token)
+	attrs := r.reader.meta(token)
 	declared := attrs.declaredCharset()
 	i := slices.IndexFunc(r.metas, func(m metaState) bool { return equalFold(attrs.name, m.name()) })
 	inert, hiding := r.head.templates > 0, r.regions.hiding()
