@@ -70,16 +70,11 @@ func (r *Rules) Lines() iter.Seq[Line] {
 
 // cutLine splits s at its first LF, CR or CRLF.
 func cutLine(s string) (line, rest string) {
-	for i := range len(s) {
-		switch {
-		case s[i] > '\r':
-		case strings.HasPrefix(s[i:], "\r\n"):
-			return s[:i], s[i+2:]
-		case s[i] == '\n' || s[i] == '\r':
-			return s[:i], s[i+1:]
-		}
+	i := strings.IndexAny(s, "\r\n")
+	if i < 0 {
+		return s, ""
 	}
-	return s, ""
+	return s[:i], strings.TrimPrefix(strings.TrimPrefix(s[i:], "\r"), "\n")
 }
 
 func readLine(number int, text string) Line {
@@ -103,7 +98,7 @@ func readLine(number int, text string) Line {
 	}
 	l.field, l.Value, l.hasColon = trim(field), trim(value), hasColon
 	for _, sp := range spellings {
-		if l.field == sp.text || len(l.field) >= len(sp.text) && strings.EqualFold(l.field[:len(sp.text)], sp.text) {
+		if len(l.field) >= len(sp.text) && strings.EqualFold(l.field[:len(sp.text)], sp.text) {
 			l.Key = sp.key
 			break
 		}
@@ -111,16 +106,8 @@ func readLine(number int, text string) Line {
 	return l
 }
 
+const spaces = " \t\n\v\f\r"
+
 // trim removes ASCII white space only. Unicode's would take bytes
 // that crawlers keep.
-func trim(s string) string {
-	for s != "" && isSpace(s[0]) {
-		s = s[1:]
-	}
-	for s != "" && isSpace(s[len(s)-1]) {
-		s = s[:len(s)-1]
-	}
-	return s
-}
-
-func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
+func trim(s string) string { return strings.Trim(s, spaces) }

@@ -32,7 +32,7 @@ type names struct {
 }
 
 func namesIn(value string) names {
-	if value == star || strings.HasPrefix(value, star) && isSpace(value[1]) {
+	if value == star || strings.HasPrefix(value, star) && strings.ContainsAny(value[1:2], spaces) {
 		return names{star, star, star}
 	}
 	// A name that was copied from a web page may have no-break spaces.
