@@ -62,7 +62,7 @@ func (ev *evidence) gather() {
 		t := tokenAt(header, i)
 		i = t.end
 		name := header[t.start:t.nameEnd]
-		term := ev.index.lookup(name)
+		term := ev.index.find(name, t.key)
 		common := term != nil && term.role != 0
 		if !common && hasLetter(name) || term != nil && len(term.phrases) > 0 {
 			ev.readName(t, term)

@@ -9,13 +9,6 @@ func lower(b byte) byte {
 	return b
 }
 
-func appendLower(dst []byte, s string) []byte {
-	for i := range len(s) {
-		dst = append(dst, lower(s[i]))
-	}
-	return dst
-}
-
 func isUpper(b byte) bool  { return b-'A' < 26 }
 func isLower(b byte) bool  { return b-'a' < 26 }
 func isLetter(b byte) bool { return isLower(b | 0x20) }

@@ -2,20 +2,32 @@ package crawler
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 )
 
-// An index finds what a name means.
-type index struct {
-	terms map[string]*term // by name, in lower case
-	under *index           // knows the names that this one does not; may be nil
+// A key is a hash of a name that ignores letter case. The scanner builds it
+// while it looks for the name's end, which a Go map could not make use of.
+// A name of up to keyBytes is held whole, and needs no second comparison.
+type key uint64
 
-	longest int // the length of the longest name, here or under
+const keyBytes = 8
+
+func (k key) add(b byte) key { return key(bits.RotateLeft64(uint64(k), 8)) ^ key(b|0x20) }
+
+// An index finds what a name means. It is an open-addressed hash table that
+// is at most a quarter full, so that most unknown names cost one probe.
+type index struct {
+	slots []*term
+	shift uint8
+	under *index // knows the names that this one does not; may be nil
 }
 
 // A term is a name that means something.
 type term struct {
+	name    string // in lower case
+	key     key
 	role    role
 	phrases []phrase // those that start with the name, the strongest first
 }
@@ -29,12 +41,12 @@ type phrase struct {
 }
 
 func newIndex(entries []*Entry) *index {
-	x := &index{terms: make(map[string]*term, len(vocabulary)+len(entries))}
+	terms := make(map[string]*term, len(vocabulary)+len(entries))
 	for name, role := range vocabulary {
-		x.terms[name] = &term{role: role}
+		terms[name] = &term{name: name, role: role}
 	}
-	x.add(entries)
-	return x
+	addPhrases(terms, entries)
+	return newTable(terms)
 }
 
 // overlay returns an index that has the added entries and lacks the hidden
@@ -46,54 +58,98 @@ func (x *index) overlay(added, hidden []*Entry) *index {
 			name := termName(match)
 			if t := x.lookup(name); t != nil && terms[name] == nil {
 				kept := slices.DeleteFunc(slices.Clone(t.phrases), func(p phrase) bool { return slices.Contains(hidden, p.entry) })
-				terms[name] = &term{role: t.role, phrases: kept}
+				terms[name] = &term{name: name, role: t.role, phrases: kept}
 			}
 		}
 	}
-	over := &index{terms: terms, under: x, longest: x.longest}
-	over.add(added)
+	addPhrases(terms, added)
+	over := newTable(terms)
+	over.under = x
 	return over
 }
 
-func (x *index) add(entries []*Entry) {
+func addPhrases(terms map[string]*term, entries []*Entry) {
 	for _, e := range entries {
 		for _, match := range e.Match {
 			name := termName(match)
-			if x.terms[name] == nil {
-				x.terms[name] = new(term)
+			if terms[name] == nil {
+				terms[name] = &term{name: name}
 			}
 			text, leading := strings.CutPrefix(match, "^")
-			x.terms[name].phrases = append(x.terms[name].phrases, phrase{text, leading, declares(text), e})
+			terms[name].phrases = append(terms[name].phrases, phrase{text, leading, declares(text), e})
 		}
-	}
-	for name, t := range x.terms {
-		x.longest = max(x.longest, len(name))
-		slices.SortStableFunc(t.phrases, func(a, b phrase) int {
-			return cmp.Or(cmp.Compare(b.entry.trust, a.entry.trust), cmp.Compare(len(b.text), len(a.text)),
-				compareFold(a.entry.Name, b.entry.Name))
-		})
 	}
 }
 
 // termName returns the name of the term that a Match is filed under.
 func termName(match string) string {
 	text := strings.TrimPrefix(match, "^")
-	return string(appendLower(nil, text[:tokenAt(text, 0).nameEnd]))
+	return strings.Map(lowerASCII, text[:tokenAt(text, 0).nameEnd])
 }
 
-// lookup returns the term for a name in any letter case, or nil.
-func (x *index) lookup(name string) *term {
-	if len(name) > x.longest {
-		return nil // so a long name with many parts is not copied for each
+func newTable(terms map[string]*term) *index {
+	width := max(1, bits.Len(uint(4*len(terms))))
+	x := &index{slots: make([]*term, 1<<width), shift: uint8(64 - width)}
+	// Common words go in first, and so are found at the first probe.
+	for _, common := range []bool{true, false} {
+		for _, t := range terms {
+			if common == (t.role != 0) {
+				x.insert(t)
+			}
+		}
 	}
-	var buf [maxName]byte
-	key := appendLower(buf[:0], name)
+	return x
+}
+
+func lowerASCII(r rune) rune {
+	if r < 0x80 {
+		return rune(lower(byte(r)))
+	}
+	return r
+}
+
+func (x *index) insert(t *term) {
+	slices.SortStableFunc(t.phrases, func(a, b phrase) int {
+		return cmp.Or(cmp.Compare(b.entry.trust, a.entry.trust), cmp.Compare(len(b.text), len(a.text)),
+			compareFold(a.entry.Name, b.entry.Name))
+	})
+	t.key = tokenAt(t.name, 0).key
+	i := x.home(t.key)
+	for x.slots[i] != nil {
+		i = (i + 1) & (len(x.slots) - 1)
+	}
+	x.slots[i] = t
+}
+
+func (x *index) home(k key) int { return int(k * 0x9E3779B97F4A7C15 >> (x.shift & 63)) }
+
+// find returns the term for a name with the given key, or nil.
+func (x *index) find(name string, k key) *term {
 	for ; x != nil; x = x.under {
-		if t := x.terms[string(key)]; t != nil {
-			return t
+		for i := x.home(k); x.slots[i] != nil; i = (i + 1) & (len(x.slots) - 1) {
+			if t := x.slots[i]; t.key == k && t.is(name) {
+				return t
+			}
 		}
 	}
 	return nil
+}
+
+// lookup is find for a caller that has no key.
+func (x *index) lookup(name string) *term { return x.find(name, tokenAt(name, 0).key) }
+
+// is reports whether a name that has the term's key is the term.
+func (t *term) is(name string) bool {
+	if len(name) != len(t.name) {
+		return false
+	}
+	// With equal keys, the last bytes are equal if the others are.
+	for i := range len(name) - keyBytes {
+		if name[i]|0x20 != t.name[i]|0x20 {
+			return false
+		}
+	}
+	return true
 }
 
 // phraseAt returns the strongest of the term's phrases that text starts with, or nil.
@@ -109,12 +165,13 @@ func (t *term) phraseAt(text string, leading bool) *phrase {
 // family returns the longest phrase that name extends, or nil, and what name
 // adds to it: "Next" in "Slackbot-Next", and "1.7" in "Nutch-1.7" or "Nutch1.7".
 func (x *index) family(name string, leading bool) (longest *phrase, addition string) {
+	var k key
 	for i := range len(name) {
 		b := name[i]
 		parted := b == '-' || b == '_' || b == '.' && i == len(name)-1
 		if parted || i > 0 && isDigit(b) && isLetter(name[i-1]) {
 			var p *phrase
-			if t := x.lookup(name[:i]); t != nil {
+			if t := x.find(name[:i], k); t != nil {
 				p = t.phraseAt(name[:i], leading)
 			}
 			if p != nil && parted {
@@ -123,6 +180,7 @@ func (x *index) family(name string, leading bool) (longest *phrase, addition str
 				longest, addition = p, name[i:]
 			}
 		}
+		k = k.add(b)
 	}
 	return longest, addition
 }

@@ -34,19 +34,22 @@ var classes = func() (table [256]class) {
 
 // A token is a name and its tail, such as "Googlebot" and "/2.1", given as
 // offsets in the header.
-type token struct{ start, nameEnd, end int }
+type token struct {
+	start, nameEnd, end int
+	key                 key // of the name
+}
 
 // tokenAt returns the token that starts at header[start].
 func tokenAt(header string, start int) token {
-	i := start
-	for i < len(header) && classes[header[i]] == inName {
-		i++
+	i, k := start, key(0)
+	for ; i < len(header) && classes[header[i]] == inName; i++ {
+		k = k.add(header[i])
 	}
 	nameEnd := i
 	for i < len(header) && classes[header[i]] <= inTail {
 		i++
 	}
-	return token{start, nameEnd, i}
+	return token{start, nameEnd, i, k}
 }
 
 // afterSlash returns where the token's last word that follows a slash starts, or 0.
