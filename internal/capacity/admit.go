@@ -49,7 +49,7 @@ func (l *Limiter) Admit(ctx context.Context, req *request.Facts, d policy.Decisi
 	}
 	t := l.ticketOf(req, &d, &f)
 	goesOn := t.observe || d.Action() == policy.Allow && !f.Press.Redirect
-	if !goesOn || d.URL.Open || d.URL.Exempt {
+	if !goesOn || d.URL.Vital || d.URL.Exempt {
 		return d, Turn{Visitor: l.queue.recognise(&t).String()}
 	}
 	turn, asked := l.queue.take(ctx, &t)

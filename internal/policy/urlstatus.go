@@ -11,7 +11,7 @@ import (
 type URLStatus struct {
 	Verdict matcher.Verdict // the * group's, on the spelling that it disallows if there is one
 	Guarded bool            // it is disallowed, and the challenge's patterns cover it
-	Open    bool            // it is open to everyone
+	Vital   bool            // it is /robots.txt or an ACME challenge, which never wait
 	Exempt  bool            // exempt covers the request
 }
 
@@ -26,18 +26,20 @@ var (
 
 // URLStatus judges a URL as it was sent, and with its brackets and colons spelled either way.
 func (p *Policy) URLStatus(req Request, rules *matcher.Rules) URLStatus {
-	s := URLStatus{Open: p.isOpen(req, clean(req.URI))}
+	open := p.isOpen(req, clean(req.URI))
+	// Many sites redirect /robots.txt to their home page, which a swarm must not get for free.
+	s := URLStatus{Vital: open && !slices.Contains(req.Redirects, req.URI)}
 	spellings := []string{req.URI}
 	if strings.ContainsAny(req.URI, "[]:%") {
 		spellings = slices.Compact([]string{plainSpelling.Replace(req.URI), req.URI, escapedSpelling.Replace(req.URI)})
 	}
-	if p.IgnoreCase && !s.Open {
+	if p.IgnoreCase && !open {
 		rules = rules.IgnoringCase()
 	}
 	covered := p.Challenge != nil && len(p.Challenge.Patterns) == 0
 	for _, req.URI = range spellings {
 		cleaned := clean(req.URI)
-		if !s.Open && !s.Disallowed() {
+		if !open && !s.Disallowed() {
 			s.Verdict, _ = matchBothForms(rules.For(matcher.Agent{}), req.URI, cleaned) // only * binds an agent with no name
 		}
 		s.Exempt = s.Exempt || p.exempts(req, cleaned)

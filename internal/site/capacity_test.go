@@ -42,6 +42,21 @@ func TestWhatTakesAPlace(t *testing.T) {
 	}
 }
 
+func TestThePageThatRobotsTxtRedirectsToTakesAPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, "")
+		w.handle(func(rw http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/robots.txt" {
+				http.Redirect(rw, r, "/", http.StatusFound)
+			}
+			_, _ = io.WriteString(rw, "<html>")
+		})
+		if got := w.site(withCapacity(1)).get(fooBot, "/"); got.Cause != policy.Open || got.x.Turn.Place == nil {
+			t.Errorf("the cause is %s, and the turn %+v", got.Cause, got.x.Turn)
+		}
+	})
+}
+
 func TestWhoWaitsHowLongAndForWhat(t *testing.T) {
 	const button, waitingPage, unsaved, sentence = "<form", "will try again", "Nothing was saved", "please try again in a few seconds"
 	for name, tt := range map[string]struct {
