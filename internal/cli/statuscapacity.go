@@ -89,7 +89,7 @@ func remedyFor(l capacity.LineStatus) string {
 	case l.Kind == "program" || l.Kind == "service":
 		return `if it works for nobody, add "treat_as_crawler" and "disallow" such URLs`
 	case l.Visitor == "new":
-		return `if it is a swarm, "caddy robots replay" finds the lines that close its URLs`
+		return `if it is a swarm, "caddy robots replay" says whether its URLs can safely be closed`
 	}
 	return "none is needed for a visitor whom the site knows"
 }

@@ -41,6 +41,9 @@ func liveHeap() int64 {
 }
 
 func TestMemoryStaysFlat(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long")
+	}
 	file := "User-agent: *\n"
 	for i := range 101 {
 		file += fmt.Sprintf("Disallow: /%d/\n", i)
