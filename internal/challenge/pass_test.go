@@ -110,6 +110,15 @@ func TestAPassOfVersion1StillWorks(t *testing.T) {
 	}
 }
 
+// A page can stay open in a tab across an upgrade.
+func TestAFormTokenOfVersion1StillWorks(t *testing.T) {
+	const token = "MTc5ODYyNDQ4OHxNVGMzTWpNeU16SXdNREF3TUNBZ2MxSTBhaUE9fA87fN9nplxahCk_ntWQb_U9WV8Ea_svr0OGJXxUGPHv"
+	arrival, ok := testKey.unseal(Visit{Host: shop, URI: "/diff?a=1"}, token)
+	if !ok || !arrival.at.Equal(start) || !arrival.isElsewhere() || !arrival.cameWith("lax") || arrival.cameWith("strict") {
+		t.Errorf("got %+v, %t", arrival, ok)
+	}
+}
+
 func TestCookieAttributes(t *testing.T) {
 	for https, want := range map[bool][]string{
 		false: {
