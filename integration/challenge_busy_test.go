@@ -51,10 +51,10 @@ func TestTheWaitingPageTriesAgainInChromium(t *testing.T) {
 	t.Parallel()
 	s, release := startBusySite(t)
 	p := startChromium(t).newTab(t, "Mozilla/5.0 (X11; Linux x86_64) Chrome/1.0 Safari/537.36").open(s.url("https", "full.test", "/login"))
+	p.open(s.url("https", "other.test", "/")) // first, or a late request for the icon could make the next client known
 	// With another header, the same browser is a new client, and keeps its strict cookie.
 	p.do("Emulation.setUserAgentOverride", fields{"userAgent": browser, "acceptLanguage": "pl"})
 	p.do("Emulation.setDeviceMetricsOverride", fields{"width": 320, "height": 568, "deviceScaleFactor": 1, "mobile": true})
-	p.open(s.url("https", "other.test", "/"))
 	defer s.beginAs(browser, http.MethodGet, "/slow", append(stranger(), "Host", "full.test", "Accept", "text/html")...)()
 	s.admin.awaitPlaces(1, 0)
 
