@@ -136,7 +136,7 @@ type marker struct {
 
 // toggles reports whether m stops the family's region, if one is open, or else starts one.
 func (f *Family) toggles(m marker, open bool) bool {
-	if m.tag.element == elemNoindex {
+	if m.tag.name() == "noindex" {
 		return f.element && m.tag.closing == open
 	}
 	texts := f.starts

@@ -34,8 +34,8 @@ func (h *head) isOpen() bool { return h.phase == inHead && h.templates == 0 }
 
 // endsAt follows the start of a tag, and reports whether our place is before it.
 func (h *head) endsAt(t tag) bool {
-	switch t.element {
-	case elemHTML, elemHead, elemTitle, elemBody:
+	switch t.name() {
+	case "html", "head", "title", "body", "frameset":
 		if !t.closing {
 			h.enter()
 		}

@@ -23,12 +23,15 @@ func (s *scanner) scanRawText(p []byte, i int) int {
 		switch {
 		case c == '!' && s.xml:
 			s.expect("![cdata[", stateCDATA, stateRawText)
-		case c == '!' && s.raw == elemScript && s.escape == unescaped:
+		case c == '!' && s.raw == "script" && s.escape == unescaped:
 			s.expect("!--", stateScriptEscape, stateRawText)
-		case c != '/' && s.escape == escaped:
+		case c == '/':
+			s.expect(s.raw, stateRawEndTag, stateRawText)
+			i++
+		case s.escape == escaped:
 			s.expect("script", stateNestedScript, stateRawText)
 		default:
-			s.expect(rawTextEnds[s.raw], stateRawEndTag, stateRawText)
+			s.state = stateRawText
 		}
 	case stateScriptEscape:
 		s.state, s.escape = stateRawText, escaped
@@ -44,7 +47,8 @@ func (s *scanner) scanRawText(p []byte, i int) int {
 		case s.escape == doubleEscaped:
 			s.state, s.escape = stateRawText, escaped
 		default:
-			s.state, s.tag, s.raw = stateBeforeAttribute, tag{element: s.raw, closing: true}, elemOther
+			s.state, s.raw = stateBeforeAttribute, ""
+			s.tag.closing = true // it has the start tag's name
 		}
 	default:
 		return len(p)

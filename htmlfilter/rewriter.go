@@ -97,7 +97,7 @@ func (r *rewriter) mayBeCandidate() bool {
 	case r.passing || r.out.err != nil:
 		return false
 	case s.state.inAttributes():
-		return (s.tag.element == elemMeta || s.tag.element == elemNoindex) && r.fits(maxTag)
+		return (s.tag.name() == "meta" || s.tag.name() == "noindex") && r.fits(maxTag)
 	case s.state == stateComment:
 		return len(r.regions.families) > 0 && r.fits(maxComment)
 	case s.state == stateDoctype || s.state == stateInstruction:
@@ -154,12 +154,12 @@ func (r *rewriter) handle(ev event) {
 }
 
 func (r *rewriter) handleTag(t tag) {
-	switch {
-	case t.element == elemTemplate:
+	switch name := t.name(); {
+	case name == "template":
 		r.head.followTemplate(t, r.scan.xml)
-	case t.element == elemNoindex && !t.selfClosing && r.fits(maxTag):
+	case name == "noindex" && !t.selfClosing && r.fits(maxTag):
 		r.handleMarker(marker{tag: t})
-	case t.element == elemMeta && !t.closing && r.fits(maxTag):
+	case name == "meta" && !t.closing && r.fits(maxTag):
 		r.handleMeta(r.token())
 	}
 }

@@ -1,12 +1,16 @@
 package htmlfilter
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // A scanner finds token boundaries as the HTML standard's tokenizer does
 // (§13.2.5), but keeps none of the input and can stop and resume at any byte.
 type scanner struct {
 	xml bool
-	// verbose asks for text, for tag names, and for tags that do not matter in a body.
+	// verbose asks for every event. Without it, the scanner may leave out text,
+	// tag names, and tags that do not matter in a body.
 	verbose bool
 
 	pos   int64 // bytes consumed
@@ -16,8 +20,6 @@ type scanner struct {
 	skimmed int64 // how far the latest skim looked; to look there again would take quadratic time
 
 	state   state
-	name    [maxElementName]byte
-	nameLen int
 	quote   byte    // that opened the attribute value
 	tail    [3]byte // the latest bytes, where "-->" or the like is awaited
 	foreign int     // open svg and math elements
@@ -25,7 +27,7 @@ type scanner struct {
 	literal       string // what is left to match in stateLiteral
 	onHit, onMiss state
 
-	raw    element // whose raw text this is, or elemOther
+	raw    string // the element whose raw text this is, if any
 	escape escape
 }
 
@@ -103,7 +105,7 @@ func (s *scanner) next(p []byte) (int, event) {
 
 // undecided reports whether the input ends in a token whose kind is not yet known.
 func (s *scanner) undecided() bool {
-	return stateOpen <= s.state && s.state <= stateTagName && s.raw == elemOther
+	return stateOpen <= s.state && s.state <= stateTagName && s.raw == ""
 }
 
 // Each scan method takes the index of an unread byte of p, and returns the index to go on from.
@@ -126,10 +128,6 @@ func (s *scanner) scanText(p []byte, i int) (int, event) {
 	return i + 1, needInput
 }
 
-func (s *scanner) startTag(closing bool) {
-	s.state, s.tag, s.nameLen = stateTagName, tag{closing: closing}, 0
-}
-
 // scanOpening reads one of the bytes that decide what kind of token "<" opens.
 func (s *scanner) scanOpening(p []byte, i int) (int, event) {
 	c := p[i]
@@ -137,7 +135,7 @@ func (s *scanner) scanOpening(p []byte, i int) (int, event) {
 	case stateOpen:
 		switch {
 		case isLetter(c):
-			s.startTag(false)
+			s.state, s.tag = stateTagName, tag{}
 			return i, needInput
 		case c == '/':
 			s.state = stateEndTagOpen
@@ -147,13 +145,13 @@ func (s *scanner) scanOpening(p []byte, i int) (int, event) {
 			s.state = stateInstruction
 		default:
 			s.state = stateText
-			return i, s.ifVerbose(sawText)
+			return i, sawText
 		}
 		return i + 1, needInput
 	case stateEndTagOpen:
 		s.state = stateBogus
 		if isLetter(c) {
-			s.startTag(true)
+			s.state, s.tag = stateTagName, tag{closing: true}
 		}
 	case stateDeclaration:
 		switch {
@@ -185,20 +183,20 @@ func (s *scanner) expect(literal string, hit, miss state) {
 }
 
 func (s *scanner) scanTagName(p []byte, i int) (int, event) {
-	for ; i < len(p); i++ {
+	for t := &s.tag; i < len(p); i++ {
 		switch c := p[i]; {
 		case endsTagName(c):
-			s.state, s.tag.element = stateBeforeAttribute, elements[string(s.name[:s.nameLen])]
+			s.state = stateBeforeAttribute
 			if s.verbose {
 				return i, sawTagName
 			}
 			return s.scanAttributes(p, i)
-		case s.nameLen == len(s.name):
-			s.state = stateLongTagName
-			return i, s.ifVerbose(sawTagName)
+		case int(t.nameLen) == len(t.nameBytes):
+			s.state, t.nameLen = stateLongTagName, 0
+			return i, sawTagName
 		default:
-			s.name[s.nameLen] = lower(c)
-			s.nameLen++
+			t.nameBytes[t.nameLen] = lower(c)
+			t.nameLen++
 		}
 	}
 	return i, needInput
@@ -221,7 +219,8 @@ func (s *scanner) scanAttributes(p []byte, i int) (int, event) {
 		c := p[i]
 		if c == '>' {
 			s.tag.selfClosing = st == stateSlash
-			return i + 1, s.finishTag()
+			s.finishTag()
+			return i + 1, sawTag
 		}
 		switch st {
 		case stateAttributeName:
@@ -230,10 +229,6 @@ func (s *scanner) scanAttributes(p []byte, i int) (int, event) {
 				st = stateBeforeValue
 			case '/':
 				st = stateSlash
-			default:
-				for i+1 < len(p) && p[i+1] > '>' { // letters mean nothing here
-					i++
-				}
 			}
 		case stateBeforeAttribute, stateSlash, stateLongTagName:
 			switch {
@@ -261,24 +256,24 @@ func (s *scanner) scanAttributes(p []byte, i int) (int, event) {
 }
 
 // finishTag chooses how to read what follows a tag.
-func (s *scanner) finishTag() event {
+func (s *scanner) finishTag() {
 	s.state = stateText
+	name := s.tag.name()
+	isForeign := name == "svg" || name == "math"
+	raw := slices.Index(rawTextElements, name)
 	switch t := s.tag; {
-	case !t.mattersInBody():
-		return s.ifVerbose(sawTag)
-	case t.element == elemForeign && t.closing:
+	case isForeign && t.closing:
 		s.foreign = max(0, s.foreign-1)
-	case t.element == elemForeign && !t.selfClosing:
+	case isForeign && !t.selfClosing:
 		s.foreign++
-	case t.closing || !t.hasRawText():
+	case t.closing || raw < 0:
 	case t.selfClosing && (s.xml || s.foreign > 0): // HTML alone ignores the slash
-	case t.element == elemTitle && s.foreign > 0: // SVG's title holds markup
-	case t.element == elemPlaintext:
+	case name == "title" && s.foreign > 0: // SVG's title holds markup
+	case name == "plaintext": // nothing ends it
 		s.state = statePlaintext
 	default:
-		s.state, s.raw, s.escape = stateRawText, t.element, unescaped
+		s.state, s.raw, s.escape = stateRawText, rawTextElements[raw], unescaped
 	}
-	return sawTag
 }
 
 // scanDeclaration looks for the end of a comment, a doctype or the like.
@@ -292,7 +287,7 @@ func (s *scanner) scanDeclaration(p []byte, i int) (int, event) {
 	s.remember(p[end : end+1])
 	switch {
 	case ev == needInput:
-	case s.raw != elemOther: // CDATA in an XML script
+	case s.raw != "": // CDATA in an XML script
 		s.state, ev = stateRawText, needInput
 	default:
 		s.state = stateText
@@ -327,13 +322,6 @@ func (s *scanner) remember(p []byte) {
 	for _, c := range p[max(0, len(p)-len(s.tail)):] {
 		s.tail = [3]byte{s.tail[1], s.tail[2], c}
 	}
-}
-
-func (s *scanner) ifVerbose(ev event) event {
-	if s.verbose {
-		return ev
-	}
-	return needInput
 }
 
 // index returns the index of the first c in p from i on, or len(p).

@@ -27,7 +27,7 @@ func scanSpans(page string, chunk int, verbose bool) (spans, needed []span) {
 			if p = p[n:]; ev >= sawTag {
 				spans = append(spans, span{s.start, s.pos})
 			}
-			if ev > sawTag || ev == sawTag && s.tag.mattersInBody() {
+			if ev > sawTag || ev == sawTag && slices.Contains(bodyElements, s.tag.name()) {
 				needed = append(needed, span{s.start, s.pos})
 			}
 		}
@@ -78,7 +78,7 @@ func checkBoundaries(t *testing.T, page string) {
 	want, sure := tokenizerSpans(page)
 	for _, chunk := range []int{1, 7, len(page) + 1} {
 		got, needed := scanSpans(page, chunk, true)
-		if skimmed, _ := scanSpans(page, chunk, false); !slices.Equal(skimmed, needed) {
+		if _, skimmed := scanSpans(page, chunk, false); !slices.Equal(skimmed, needed) {
 			t.Fatalf("in chunks of %d: %.300q\nskimming %v\n reading %v", chunk, page, skimmed[:min(len(skimmed), 50)], needed[:min(len(needed), 50)])
 		}
 		if !sure {

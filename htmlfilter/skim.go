@@ -40,10 +40,8 @@ func opensOrdinaryTag(p []byte) bool {
 // startsThatMatter marks the first two letters of the names that matter in a
 // body. A letter's last five bits are the same in either case.
 var startsThatMatter = func() (starts [32][32]bool) {
-	for name, e := range elements {
-		if e.mattersInBody() {
-			starts[name[0]%32][name[1]%32] = true
-		}
+	for _, name := range bodyElements {
+		starts[name[0]%32][name[1]%32] = true
 	}
 	return starts
 }()
