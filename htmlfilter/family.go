@@ -40,18 +40,14 @@ func (f Family) Name() string { return f.name }
 func ParseFamilies(names ...string) ([]Family, error) {
 	var found []Family
 	for _, name := range names {
-		known := false
+		if !slices.Contains(familyNames(), lowerString(name)) {
+			return nil, suggest.Unknown("marker family", name, familyNames())
+		}
 		for _, f := range families {
-			if !equalFold(name, f.name) && !equalFold(name, "all") {
-				continue
-			}
-			known = true
-			if !slices.ContainsFunc(found, func(g Family) bool { return g.name == f.name }) {
+			named := equalFold(name, f.name) || equalFold(name, "all")
+			if named && !slices.ContainsFunc(found, func(g Family) bool { return g.name == f.name }) {
 				found = append(found, f)
 			}
-		}
-		if !known {
-			return nil, suggest.Unknown("marker family", name, familyNames())
 		}
 	}
 	return found, nil
@@ -143,10 +139,5 @@ func (f *Family) toggles(m marker, open bool) bool {
 	if open {
 		texts = f.stops
 	}
-	for _, text := range texts {
-		if text == string(m.comment) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(texts, func(text string) bool { return text == string(m.comment) })
 }

@@ -104,7 +104,7 @@ func (d Directives) MergeInto(content string) string {
 	done := 0
 	for e := range entries(content) {
 		text := content[e.start:e.end]
-		if e.says.overruledBy(merged) {
+		if merged.overruling(e.says) != (Directives{}) {
 			successor := missing.overruling(e.says)
 			text, missing = successor.String(), missing.beyond(successor)
 		}
@@ -136,9 +136,6 @@ func (d Directives) beyond(o Directives) Directives {
 	}
 	return d
 }
-
-// overruledBy reports whether o has a stricter word for something in d.
-func (d Directives) overruledBy(o Directives) bool { return o.overruling(d) != Directives{} }
 
 // overruling returns the part of d that is stricter than something in o.
 func (d Directives) overruling(o Directives) (stricter Directives) {
