@@ -45,21 +45,21 @@ func (ev *evidence) judge() Client {
 	case sender.family != nil:
 		return ev.variant(sender)
 	case ev.isAddedByAProgram(&ev.google):
-		return ev.fetcher(ev.google.text, Service, googleName, ev.google.text)
+		return ev.presumed(ev.google.text, Service, googleName, ev.google.text)
 	case sender.exists():
 		return ev.robot(sender, robotName)
 	case ev.believesRobotWord(&ev.generic):
-		return ev.presumedCrawler(robotWord, ev.generic.text)
+		return ev.presumed(ev.ownName(), Other, robotWord, ev.generic.text)
 	case ev.toolIsSender():
 		return ev.catalogued(&ev.tool, knownTool)
 	case ev.contact.saysRobot:
-		return ev.presumedCrawler(robotAddress, ev.contact.text)
+		return ev.presumed(ev.ownName(), Other, robotAddress, ev.contact.text)
 	case ev.followsConvention():
-		return ev.presumedCrawler(convention, cmp.Or(ev.contact.text, ev.domain))
+		return ev.presumed(ev.ownName(), Other, convention, cmp.Or(ev.contact.text, ev.domain))
 	case ev.programGivesContact():
-		return ev.fetcher(ev.ownName(), Tool, contactAddress, cmp.Or(ev.contact.text, ev.domain))
+		return ev.presumed(ev.ownName(), Tool, contactAddress, cmp.Or(ev.contact.text, ev.domain))
 	case ev.isBrowserAtWork():
-		return ev.fetcher(ev.worker.text, Tool, browserAtWork, ev.worker.text)
+		return ev.presumed(ev.worker.text, Tool, browserAtWork, ev.worker.text)
 	case ev.isBrowser():
 		return Client{rule: browserHeader}
 	}

@@ -54,42 +54,29 @@ func (ev *evidence) variant(c *claim) Client {
 
 // robot returns the client that an uncatalogued name such as "FooBot" stands for.
 func (ev *evidence) robot(c *claim, by rule) Client {
-	client := ev.unlessItFetches(c.text, saysRobot, by, cmp.Or(c.alias, c.text))
+	client := ev.presumed(c.text, Other, by, cmp.Or(c.alias, c.text))
 	client.alias = cmp.Or(c.alias, client.alias)
 	return client
 }
 
-// presumedCrawler returns a client that shows itself to be a robot by something other than its name.
-func (ev *evidence) presumedCrawler(by rule, quote string) Client {
+// presumed returns a client of the given category, unless the header's words
+// say what it does for somebody.
+func (ev *evidence) presumed(name string, category Category, by rule, quote string) Client {
 	sign := saysRobot
-	if by == convention {
+	switch {
+	case category.Kind() == Fetcher:
+		sign = isProgram
+	case by == convention:
 		sign = followsConvention
 	}
-	return ev.unlessItFetches(ev.ownName(), sign, by, quote)
-}
-
-// unlessItFetches returns a crawler, unless the header's words say that it acts for somebody.
-func (ev *evidence) unlessItFetches(name string, sign declaration, by rule, quote string) Client {
-	word, category := ev.purposeOf(name, sign)
-	client := ev.uncatalogued(name, cmp.Or(category, Other), by, quote)
-	client.purposeWord = word
-	return client
-}
-
-// fetcher returns a fetcher of the given category, or of the one that the header's words suggest.
-func (ev *evidence) fetcher(name string, category Category, by rule, quote string) Client {
-	word, suggested := ev.purposeOf(name, isProgram)
+	word, suggested := purpose(ev.header, sign)
+	// AI vendors call an assistant "Foo-User".
+	if n := len(name) - len("-user"); n > 0 && equalFold(name[n:], "-user") {
+		word, suggested = name[n+1:], Assistant
+	}
 	client := ev.uncatalogued(name, cmp.Or(suggested, category), by, quote)
 	client.purposeWord = word
 	return client
-}
-
-// purposeOf is purpose, with the habit of AI vendors to call an assistant "Foo-User".
-func (ev *evidence) purposeOf(name string, sign declaration) (word string, category Category) {
-	if n := len(name) - len("-user"); n > 0 && equalFold(name[n:], "-user") {
-		return name[n+1:], Assistant
-	}
-	return purpose(ev.header, sign)
 }
 
 // ownName returns what a client calls itself, if no token says robot.
