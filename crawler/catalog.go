@@ -50,9 +50,8 @@ type Catalog struct {
 
 // A layer is a set of entries, with an index of their matches.
 type layer struct {
-	sorted  []*Entry // by name, in any letter case
-	signers []*Entry // those that sign their requests
-	index   *index
+	sorted []*Entry // by name, in any letter case
+	index  *index   // nil if there are none
 }
 
 // Default returns the built-in catalogue.
@@ -93,20 +92,11 @@ func load(files ...dataFile) (*Catalog, error) {
 			}
 		}
 	}
-	shared := newLayer(byName)
-	shared.index = newIndex(shared.sorted)
-	return &Catalog{shared: shared}, nil
+	sorted := slices.SortedFunc(maps.Values(byName), compareNames)
+	return &Catalog{shared: layer{sorted, newIndex(sorted)}}, nil
 }
 
-func newLayer(byName map[string]*Entry) layer {
-	l := layer{sorted: slices.SortedFunc(maps.Values(byName), func(a, b *Entry) int { return compareFold(a.Name, b.Name) })}
-	for _, e := range l.sorted {
-		if e.Signs.Agent != "" {
-			l.signers = append(l.signers, e)
-		}
-	}
-	return l
-}
+func compareNames(a, b *Entry) int { return compareFold(a.Name, b.Name) }
 
 func (l *layer) lookup(name string) *Entry {
 	i, ok := slices.BinarySearchFunc(l.sorted, name, func(e *Entry, name string) int { return compareFold(e.Name, name) })
@@ -116,47 +106,23 @@ func (l *layer) lookup(name string) *Entry {
 	return l.sorted[i]
 }
 
+func (c *Catalog) lookup(name string) *Entry {
+	return cmp.Or(c.added.lookup(name), c.shared.lookup(name))
+}
+
 // Lookup returns the entry with the given name, in any letter case.
 func (c *Catalog) Lookup(name string) (*Entry, bool) {
-	e := cmp.Or(c.added.lookup(name), c.shared.lookup(name))
+	e := c.lookup(name)
 	return e, e != nil
 }
 
 // Entries returns every entry, ordered by name.
 func (c *Catalog) Entries() iter.Seq[*Entry] {
-	return func(yield func(*Entry) bool) {
-		shared, added := c.shared.sorted, c.added.sorted
-		for len(shared) > 0 || len(added) > 0 {
-			var next *Entry
-			if len(added) == 0 || len(shared) > 0 && compareFold(shared[0].Name, added[0].Name) < 0 {
-				next, shared = shared[0], shared[1:]
-			} else {
-				next, added = added[0], added[1:]
-				if len(shared) > 0 && equalFold(shared[0].Name, next.Name) {
-					shared = shared[1:]
-				}
-			}
-			if !yield(next) {
-				return
-			}
-		}
+	if len(c.added.sorted) == 0 {
+		return slices.Values(c.shared.sorted)
 	}
-}
-
-var emptyIndex = sync.OnceValue(func() *index { return newIndex(nil) })
-
-// sharedIndex returns the index of the shared entries.
-func (c *Catalog) sharedIndex() *index {
-	if c.shared.index == nil {
-		return emptyIndex()
-	}
-	return c.shared.index
-}
-
-// index returns the index of all the entries.
-func (c *Catalog) index() *index {
-	if c.added.index == nil {
-		return c.sharedIndex()
-	}
-	return c.added.index
+	// Of two entries with one name, the added one comes first and is kept.
+	all := slices.Concat(c.added.sorted, c.shared.sorted)
+	slices.SortStableFunc(all, compareNames)
+	return slices.Values(slices.CompactFunc(all, func(a, b *Entry) bool { return equalFold(a.Name, b.Name) }))
 }

@@ -1,6 +1,9 @@
 package crawler
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // MaxHeader is how many bytes of a header Identify reads. The rest of a longer
 // one might show it to be a person's, so there only a name that nothing could
@@ -10,7 +13,7 @@ const MaxHeader = 1024
 // Identify returns the client that sends the given User-Agent header.
 // It does not allocate.
 func (c *Catalog) Identify(header string) Client {
-	ev := evidence{index: c.index(), cut: len(header) > MaxHeader}
+	ev := evidence{index: cmp.Or(c.added.index, c.shared.index, commonWords), cut: len(header) > MaxHeader}
 	if ev.cut {
 		header = wholeTokens(header[:MaxHeader])
 	}

@@ -26,7 +26,7 @@ type index struct {
 
 // A term is a name that means something.
 type term struct {
-	name    string // in lower case
+	name    string
 	key     key
 	role    role
 	phrases []phrase // those that start with the name, the strongest first
@@ -40,93 +40,86 @@ type phrase struct {
 	entry   *Entry
 }
 
+// commonWords is the index of a catalogue that has no entries.
+var commonWords = newIndex(nil)
+
+// newIndex returns an index of the common words and the entries.
 func newIndex(entries []*Entry) *index {
-	terms := make(map[string]*term, len(vocabulary)+len(entries))
+	x := makeIndex(len(vocabulary), entries)
+	// Common words go in first, and so are found at the first probe.
 	for name, role := range vocabulary {
-		terms[name] = &term{name: name, role: role}
+		x.ownTerm(name).role = role
 	}
-	addPhrases(terms, entries)
-	return newTable(terms)
+	x.add(entries)
+	return x
 }
 
 // overlay returns an index that has the added entries and lacks the hidden
 // ones. It holds copies of the terms that they change, and leaves the rest to x.
 func (x *index) overlay(added, hidden []*Entry) *index {
-	terms := make(map[string]*term, len(added))
-	for _, e := range slices.Concat(added, hidden) {
+	over := makeIndex(0, slices.Concat(added, hidden))
+	over.under = x
+	for _, e := range hidden {
 		for _, match := range e.Match {
-			name := termName(match)
-			if t := x.lookup(name); t != nil && terms[name] == nil {
-				kept := slices.DeleteFunc(slices.Clone(t.phrases), func(p phrase) bool { return slices.Contains(hidden, p.entry) })
-				terms[name] = &term{name: name, role: t.role, phrases: kept}
-			}
+			t := over.ownTerm(strings.TrimPrefix(match, "^"))
+			t.phrases = slices.DeleteFunc(t.phrases, func(p phrase) bool { return p.entry == e })
 		}
 	}
-	addPhrases(terms, added)
-	over := newTable(terms)
-	over.under = x
+	over.add(added)
 	return over
 }
 
-func addPhrases(terms map[string]*term, entries []*Entry) {
+// makeIndex returns an empty index with room for n words and the entries' matches.
+func makeIndex(n int, entries []*Entry) *index {
+	for _, e := range entries {
+		n += len(e.Match)
+	}
+	width := max(1, bits.Len(uint(4*n)))
+	return &index{slots: make([]*term, 1<<width), shift: uint8(64 - width)}
+}
+
+func (x *index) add(entries []*Entry) {
 	for _, e := range entries {
 		for _, match := range e.Match {
-			name := termName(match)
-			if terms[name] == nil {
-				terms[name] = &term{name: name}
-			}
 			text, leading := strings.CutPrefix(match, "^")
-			terms[name].phrases = append(terms[name].phrases, phrase{text, leading, declares(text), e})
+			t := x.ownTerm(text)
+			t.phrases = append(t.phrases, phrase{text, leading, declares(text), e})
+			slices.SortStableFunc(t.phrases, strongerFirst)
 		}
 	}
 }
 
-// termName returns the name of the term that a Match is filed under.
-func termName(match string) string {
-	text := strings.TrimPrefix(match, "^")
-	return strings.Map(lowerASCII, text[:tokenAt(text, 0).nameEnd])
+func strongerFirst(a, b phrase) int {
+	return cmp.Or(cmp.Compare(b.entry.trust, a.entry.trust), cmp.Compare(len(b.text), len(a.text)),
+		compareFold(a.entry.Name, b.entry.Name))
 }
 
-func newTable(terms map[string]*term) *index {
-	width := max(1, bits.Len(uint(4*len(terms))))
-	x := &index{slots: make([]*term, 1<<width), shift: uint8(64 - width)}
-	// Common words go in first, and so are found at the first probe.
-	for _, common := range []bool{true, false} {
-		for _, t := range terms {
-			if common == (t.role != 0) {
-				x.insert(t)
-			}
+// ownTerm returns the term in x's own slots for the name that text starts with.
+// A term that it has to add starts as a copy of the one under x.
+func (x *index) ownTerm(text string) *term {
+	first := tokenAt(text, 0)
+	name := text[:first.nameEnd]
+	i := x.home(first.key)
+	for ; x.slots[i] != nil; i = x.after(i) {
+		if t := x.slots[i]; t.key == first.key && t.is(name) {
+			return t
 		}
 	}
-	return x
-}
-
-func lowerASCII(r rune) rune {
-	if r < 0x80 {
-		return rune(lower(byte(r)))
-	}
-	return r
-}
-
-func (x *index) insert(t *term) {
-	slices.SortStableFunc(t.phrases, func(a, b phrase) int {
-		return cmp.Or(cmp.Compare(b.entry.trust, a.entry.trust), cmp.Compare(len(b.text), len(a.text)),
-			compareFold(a.entry.Name, b.entry.Name))
-	})
-	t.key = tokenAt(t.name, 0).key
-	i := x.home(t.key)
-	for x.slots[i] != nil {
-		i = (i + 1) & (len(x.slots) - 1)
+	t := &term{name: name, key: first.key}
+	if under := x.under.find(name, first.key); under != nil {
+		t.role, t.phrases = under.role, slices.Clone(under.phrases)
 	}
 	x.slots[i] = t
+	return t
 }
 
-func (x *index) home(k key) int { return int(k * 0x9E3779B97F4A7C15 >> (x.shift & 63)) }
+func (x *index) home(k key) int  { return int(k * 0x9E3779B97F4A7C15 >> (x.shift & 63)) }
+func (x *index) after(i int) int { return (i + 1) & (len(x.slots) - 1) }
 
 // find returns the term for a name with the given key, or nil.
 func (x *index) find(name string, k key) *term {
 	for ; x != nil; x = x.under {
-		for i := x.home(k); x.slots[i] != nil; i = (i + 1) & (len(x.slots) - 1) {
+		for i := x.home(k); x.slots[i] != nil; i = x.after(i) {
 			if t := x.slots[i]; t.key == k && t.is(name) {
 				return t
 			}

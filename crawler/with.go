@@ -1,7 +1,9 @@
 package crawler
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -37,10 +39,7 @@ func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
 			return nil, err
 		}
 		name := strings.ToLower(e.Name)
-		old := byName[name]
-		if old == nil {
-			old = c.shared.lookup(name)
-		}
+		old := cmp.Or(byName[name], c.shared.lookup(name))
 		e.trust = owner
 		// Changing a built-in client's other facts leaves people as safe as they were.
 		if old != nil && slices.Equal(old.Match, e.Match) {
@@ -56,7 +55,7 @@ func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
 		byName[name] = e
 	}
 
-	next := &Catalog{shared: c.shared, added: newLayer(byName)}
+	next := &Catalog{shared: c.shared, added: layer{sorted: slices.SortedFunc(maps.Values(byName), compareNames)}}
 	var hidden []*Entry
 	for _, e := range next.added.sorted {
 		if old := c.shared.lookup(e.Name); old != nil {
@@ -64,10 +63,10 @@ func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
 		}
 	}
 	if len(byName) > 0 {
-		next.added.index = c.sharedIndex().overlay(next.added.sorted, hidden)
+		next.added.index = cmp.Or(c.shared.index, commonWords).overlay(next.added.sorted, hidden)
 	}
 	for _, e := range entries {
-		if _, ok := next.Lookup(e.AlsoActsAs); !ok && e.AlsoActsAs != "" {
+		if e.AlsoActsAs != "" && next.lookup(e.AlsoActsAs) == nil {
 			return nil, &EntryError{e.Name, "", fmt.Errorf("it also acts as %q, which is not in the catalogue", e.AlsoActsAs)}
 		}
 	}
@@ -80,15 +79,17 @@ func (c *Catalog) With(entries ...Entry) (*Catalog, error) {
 // checkSigners makes sure that a signature names one client only.
 func (c *Catalog) checkSigners() error {
 	owners := make(map[string]string) // agent to name
-	for _, e := range slices.Concat(c.shared.signers, c.added.signers) {
-		if current, _ := c.Lookup(e.Name); current != e {
-			continue
+	for _, entries := range [][]*Entry{c.shared.sorted, c.added.sorted} {
+		for _, e := range entries {
+			if e.Signs.Agent == "" || c.lookup(e.Name) != e {
+				continue
+			}
+			agent := strings.ToLower(strings.TrimSuffix(e.Signs.Agent, "/"))
+			if other, ok := owners[agent]; ok {
+				return &EntryError{e.Name, e.Signs.Agent, fmt.Errorf("client %q signs as %q too; to change that client, use its name", other, e.Signs.Agent)}
+			}
+			owners[agent] = e.Name
 		}
-		agent := strings.ToLower(strings.TrimSuffix(e.Signs.Agent, "/"))
-		if other, ok := owners[agent]; ok {
-			return &EntryError{e.Name, e.Signs.Agent, fmt.Errorf("client %q signs as %q too; to change that client, use its name", other, e.Signs.Agent)}
-		}
-		owners[agent] = e.Name
 	}
 	return nil
 }
