@@ -93,3 +93,17 @@ func TestWithCostsOnlyWhatItAdds(t *testing.T) {
 		}
 	}
 }
+
+func TestMatchesWhoseFirstWordsShareAKeyAreBothFound(t *testing.T) {
+	// The two words differ only in the bit that a key ignores.
+	names := []string{"Бот Alpha", "бот Beta"}
+	c, err := Default().With(Entry{Name: names[0], Category: SEO}, Entry{Name: names[1], Category: SEO})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range names {
+		if got := c.Identify(name + "/1.0"); got.Entry == nil || got.Name != name {
+			t.Errorf("%q gives %+v", name, got)
+		}
+	}
+}
