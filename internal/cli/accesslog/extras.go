@@ -149,12 +149,7 @@ func isHostName(s string) bool {
 	if last < 2 || len(name)-last < 2 || !isLetter(name[last]) || hasPort && !isDigits(port) {
 		return false
 	}
-	for i := range len(name) {
-		if c := name[i]; !isLetter(c) && !isDigit(c) && c != '.' && c != '-' && c != '_' {
-			return false
-		}
-	}
-	return true
+	return strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_") == ""
 }
 
 // isInternalName reports whether a name is more likely an upstream server's than a site's.

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -132,11 +131,11 @@ func (r *reader) readValues(f *format, v *values) outcome {
 	}
 	req, get := &r.request, func(c column) string { return undash(v.text[c]) }
 	req.Size, _ = parseSize(cmp.Or(v.text[colSize], v.text[colBodySize]))
-	if stamp := get(colTime); hasShape(stamp, "00:00") {
-		req.Time = parseTime(get(colDate) + " " + stamp)
-	} else {
-		req.Time = parseTime(stamp)
+	stamp := get(colTime)
+	if hasShape(stamp, "00:00") {
+		stamp = get(colDate) + " " + stamp
 	}
+	req.Time = parseTime(stamp)
 	req.Duration = parseDuration(get(colDuration), f.unit)
 	req.offerAddr(get(colClient))
 	req.offerAddr(get(colForwarded))
@@ -187,7 +186,7 @@ func decodeIIS(v *values) {
 // URL's own escapes, and in older logs it encodes a header's spaces twice.
 func decodeCloudFront(v *values) {
 	for _, c := range []column{colPath, colQuery, colAgent} {
-		v.text[c] = doubleEscape().ReplaceAllString(v.text[c], "%$1")
+		v.text[c] = doubleEscape.ReplaceAllString(v.text[c], "%$1")
 	}
 	if header, err := url.PathUnescape(v.text[colAgent]); err == nil {
 		v.text[colAgent] = header
@@ -196,4 +195,4 @@ func decodeCloudFront(v *values) {
 	}
 }
 
-var doubleEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%25([[:xdigit:]]{2})`) })
+var doubleEscape = regexp.MustCompile(`%25([[:xdigit:]]{2})`)

@@ -3,7 +3,6 @@ package accesslog
 import (
 	"regexp"
 	"strings"
-	"sync"
 )
 
 // An outcome is what one line turned out to be.
@@ -60,27 +59,22 @@ var causes = [...]string{
 	noAgent:         "has no User-Agent field",
 }
 
-// signs tell what a line is when it is no record. They are compiled late, as
-// every Caddy with this module would pay at start-up.
-var signs = sync.OnceValue(func() []sign {
-	return []sign{
-		{isMarker, regexp.MustCompile(`^(-- .* --|==> .* <==|Hint: .*)$`)},
-		// These are the other lines of journalctl's verbose and export forms.
-		{isMarker, regexp.MustCompile(`^(_*[A-Z][A-Z0-9_]+=|.{0,40}\[s=[0-9a-f]+;i=)`)},
-		{journalBlob, regexp.MustCompile(`^\[[0-9.]+[BKM] blob data\]$`)},
-		{isError, regexp.MustCompile(`^(\d{4}/\d\d/\d\d \S+|\[\w{3} \w{3} [^\]]+\]) \[[\w:]+\] `)},
-		{noFieldsLine, regexp.MustCompile(`^\d{4}-\d\d-\d\d\s\d\d:\d\d:\d\d\s.*\b(GET|HEAD|POST)\s`)},
-	}
-})
-
-type sign struct {
+// signs tell what a line is when it is no record.
+var signs = []struct {
 	outcome outcome
 	pattern *regexp.Regexp
+}{
+	{isMarker, regexp.MustCompile(`^(-- .* --|==> .* <==|Hint: .*)$`)},
+	// These are the other lines of journalctl's verbose and export forms.
+	{isMarker, regexp.MustCompile(`^(_*[A-Z][A-Z0-9_]+=|.{0,40}\[s=[0-9a-f]+;i=)`)},
+	{journalBlob, regexp.MustCompile(`^\[[0-9.]+[BKM] blob data\]$`)},
+	{isError, regexp.MustCompile(`^(\d{4}/\d\d/\d\d \S+|\[\w{3} \w{3} [^\]]+\]) \[[\w:]+\] `)},
+	{noFieldsLine, regexp.MustCompile(`^\d{4}-\d\d-\d\d\s\d\d:\d\d:\d\d\s.*\b(GET|HEAD|POST)\s`)},
 }
 
 // diagnose gives the likely cause for a line that no reader took.
 func diagnose(line string, wrapped bool) outcome {
-	for _, s := range signs() {
+	for _, s := range signs {
 		if s.pattern.MatchString(line[:min(len(line), 400)]) {
 			return s.outcome
 		}

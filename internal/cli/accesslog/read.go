@@ -35,8 +35,7 @@ func Read(name string, log io.Reader, stats *Stats, visit func(*Request)) error 
 	// An error that the source did not cause is a fault in the compressed data.
 	stats.Damaged = err != nil && source.err == nil && !errors.Is(err, errCompression)
 
-	unreadable, isUnreadable := stats.firstSkip(true)
-	aside, isAside := stats.firstSkip(false)
+	unreadable, aside := stats.firstSkip(true), stats.firstSkip(false)
 	switch {
 	case err != nil && !stats.Damaged:
 		return fmt.Errorf("cannot read %s: %w", name, err)
@@ -44,11 +43,11 @@ func Read(name string, log io.Reader, stats *Stats, visit func(*Request)) error 
 		return fmt.Errorf("%s has no User-Agent field, so crawlers cannot be told from people; %s", name, r.agentFix)
 	case stats.Requests+stats.Pathless > 0:
 		return nil
-	case isUnreadable:
+	case unreadable.Count > 0:
 		return fmt.Errorf("%s has no readable request: line %d %s: %s", name, unreadable.Line, unreadable.Cause, unreadable.Example)
 	case stats.Damaged:
 		return fmt.Errorf("%s is a damaged compressed file: %w", name, err)
-	case isAside:
+	case aside.Count > 0:
 		return fmt.Errorf("%s %w: line %d %s: %s", name, ErrEmpty, aside.Line, aside.Cause, aside.Example)
 	}
 	return fmt.Errorf("%s %w", name, ErrEmpty)

@@ -122,9 +122,6 @@ func isPublic(addr netip.Addr) bool {
 
 // parseAddr reads an address that may have a port. It returns the zero Addr for anything else.
 func parseAddr(s string) netip.Addr {
-	if s == "" || !isDigit(s[0]) && !strings.Contains(s, ":") {
-		return netip.Addr{} // most words are refused here, without the cost of an error
-	}
 	addr, err := netip.ParseAddr(s)
 	if err != nil {
 		withPort, _ := netip.ParseAddrPort(s)

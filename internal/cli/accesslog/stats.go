@@ -29,17 +29,16 @@ type Skip struct {
 }
 
 // FirstUnreadable returns the number of the first unreadable line, or 0.
-func (s *Stats) FirstUnreadable() int64 {
-	first, _ := s.firstSkip(true)
-	return first.Line
-}
+func (s *Stats) FirstUnreadable() int64 { return s.firstSkip(true).Line }
 
-func (s *Stats) firstSkip(unreadable bool) (Skip, bool) {
-	i := slices.IndexFunc(s.Skips, func(skip Skip) bool { return skip.Unreadable == unreadable })
-	if i < 0 {
-		return Skip{}, false
+// firstSkip returns the zero Skip if there is none.
+func (s *Stats) firstSkip(unreadable bool) Skip {
+	for _, skip := range s.Skips {
+		if skip.Unreadable == unreadable {
+			return skip
+		}
 	}
-	return s.Skips[i], true
+	return Skip{}
 }
 
 // skip counts the current line under its cause.

@@ -1,9 +1,6 @@
 package accesslog
 
-import (
-	"strings"
-	"sync"
-)
+import "strings"
 
 // A w3cLayout is what the directives so far say of the lines that follow.
 // IIS writes them again at each restart, and whenever the fields change.
@@ -19,10 +16,7 @@ func (l *w3cLayout) directive(line string) outcome {
 	case "#date":
 		l.date, _ = cutWord(value)
 	case "#fields":
-		l.columns = nil
-		for field := range strings.FieldsSeq(value) {
-			l.columns = append(l.columns, w3cColumns[field])
-		}
+		l.columns = columnsOf(value)
 		l.isCloudFront = strings.Contains(value, "x-edge-") || strings.Contains(value, "x-host-header")
 	case "#version", "#software", "#start-date", "#end-date", "#remark":
 	default:
@@ -31,13 +25,17 @@ func (l *w3cLayout) directive(line string) outcome {
 	return isUsed
 }
 
-// cloudFrontLayout is for CloudFront's lines once grep or tail has dropped
+func columnsOf(fields string) (columns []column) {
+	for field := range strings.FieldsSeq(fields) {
+		columns = append(columns, w3cColumns[field])
+	}
+	return columns
+}
+
+// cloudFrontColumns are for CloudFront's lines once grep or tail has dropped
 // their #Fields. CloudFront has only ever added fields at the end.
-var cloudFrontLayout = sync.OnceValue(func() (l w3cLayout) {
-	l.directive("#Fields: date time x-edge-location sc-bytes c-ip cs-method cs(Host) cs-uri-stem sc-status cs(Referer) cs(User-Agent) " +
-		"cs-uri-query cs(Cookie) x-edge-result-type x-edge-request-id x-host-header cs-protocol cs-bytes time-taken")
-	return l
-})
+var cloudFrontColumns = columnsOf("date time x-edge-location sc-bytes c-ip cs-method cs(host) cs-uri-stem sc-status cs(referer) cs(user-agent) " +
+	"cs-uri-query cs(cookie) x-edge-result-type x-edge-request-id x-host-header cs-protocol cs-bytes time-taken")
 
 func (r *reader) parseW3C(line string) outcome {
 	tabs := strings.Contains(line, "\t")
@@ -46,7 +44,7 @@ func (r *reader) parseW3C(line string) outcome {
 	if len(r.fields) != len(layout.columns) {
 		switch {
 		case tabs && isCloudFrontLine(r.fields) && !layout.isCloudFront:
-			layout = cloudFrontLayout()
+			layout = w3cLayout{columns: cloudFrontColumns, isCloudFront: true}
 		case layout.columns != nil && (isDigit(line[0]) || mentionsRequest(line)):
 			return wrongFieldCount
 		default:

@@ -4,35 +4,36 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// wrappers lists the prefixes that other programs put before a server's line.
-// Each returns what follows its own. They may nest in any order.
-var wrappers = []func(r *reader, line string) (inner string, ok bool){
-	(*reader).cutPriority,
+// A wrapper reads a prefix that another program put before a server's line, and returns what follows it.
+type wrapper func(r *reader, line string) (inner string, ok bool)
+
+// wrappers may nest in any order.
+var wrappers = []wrapper{
+	// The "<6>" of syslog and systemd, and the length that syslog over TCP puts before it.
+	cutPattern(`^(\d+ )?<\d+>`),
 	(*reader).cutRFC5424,
 	(*reader).cutSyslogHeader,
 	(*reader).cutTimestamp,
-	(*reader).cutServiceName,
-	(*reader).cutPodName,
-	(*reader).cutJournalField,
-	(*reader).cutFileName,
+	// The "web-1  | " of docker compose logs and docker service logs.
+	cutPattern(`^[^ ]+ +\|( |$)`),
+	// The "[pod/web-7d4b/nginx] " of kubectl logs --prefix.
+	cutPattern(`^\[pod/[^\]"]*\]([\x00- ]|$)`),
+	// The line that holds the message in journalctl's verbose and export forms.
+	cutPattern(`^MESSAGE=`),
+	// The "access.log.1:" that grep adds when it searches several files.
+	cutPattern(`^[^ :]*[._]log[\d.-]*(\.gz)?:`),
 	(*reader).cutBeforeJSON,
 }
 
-// cutPriority reads the "<6>" of syslog and systemd, and the length that
-// syslog over TCP puts before it.
-func (*reader) cutPriority(line string) (string, bool) {
-	if length, rest := cutWord(line); isDigits(length) {
-		line = rest
+// cutPattern returns the wrapper for a prefix that holds nothing worth keeping.
+func cutPattern(pattern string) wrapper {
+	prefix := regexp.MustCompile(pattern)
+	return func(_ *reader, line string) (string, bool) {
+		found := prefix.FindString(line)
+		return line[len(found):], found != ""
 	}
-	rest, ok := strings.CutPrefix(line, "<")
-	if !ok {
-		return "", false
-	}
-	priority, rest, ok := strings.Cut(rest, ">")
-	return rest, ok && isDigits(priority)
 }
 
 // cutRFC5424 reads what follows the priority: "1 TIME HOST APP PID ID DATA".
@@ -49,13 +50,11 @@ func (r *reader) cutRFC5424(line string) (string, bool) {
 	for range 4 {
 		_, rest = cutWord(rest)
 	}
-	return unescapeSyslog(rest[len(structuredData().FindString(rest)):]), true
+	return unescapeSyslog(rest[len(structuredData.FindString(rest)):]), true
 }
 
 // structuredData matches the DATA of RFC 5424, section 6.3.
-var structuredData = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(-|(\[[^ \]"=]+( [^ \]"=]+="(\\.|[^"\\])*")*\])+)( |$)`)
-})
+var structuredData = regexp.MustCompile(`^(-|(\[[^ \]"=]+( [^ \]"=]+="(\\.|[^"\\])*")*\])+)( |$)`)
 
 // cutSyslogHeader reads "TIME HOST TAG[PID]: ", as RFC 3164, syslog daemons and
 // journalctl's short forms write it. They spell the time in many ways and
@@ -108,35 +107,6 @@ func (r *reader) cutTimestamp(line string) (string, bool) {
 	}
 	r.stamp = stamp
 	return rest, true
-}
-
-// cutServiceName reads the "web-1  | " of docker compose logs and docker service logs.
-func (*reader) cutServiceName(line string) (string, bool) {
-	_, rest := cutWord(line)
-	bar, rest := cutWord(rest)
-	return rest, bar == "|"
-}
-
-// cutPodName reads the "[pod/web-7d4b/nginx] " of kubectl logs --prefix.
-func (*reader) cutPodName(line string) (string, bool) {
-	name, rest, ok := cutBracketed(line)
-	return rest, ok && strings.HasPrefix(name, "pod/")
-}
-
-// cutJournalField reads the line that holds the message in journalctl's verbose and export forms.
-func (*reader) cutJournalField(line string) (string, bool) {
-	return strings.CutPrefix(line, "MESSAGE=")
-}
-
-// cutFileName reads the "access.log.1:" that grep adds when it searches several files.
-func (*reader) cutFileName(line string) (string, bool) {
-	word, _ := cutWord(line)
-	name, _, ok := strings.Cut(word, ":")
-	if !ok {
-		return "", false
-	}
-	stem := strings.TrimRight(strings.TrimSuffix(name, ".gz"), "0123456789.-")
-	return line[len(name)+1:], strings.HasSuffix(stem, ".log") || strings.HasSuffix(stem, "_log")
 }
 
 // cutBeforeJSON reads any other prefix of a JSON object, which shows where it
@@ -202,7 +172,7 @@ func (r *reader) countUnjoined() {
 	}
 }
 
-var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]") })
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
 
 // withoutColours drops the terminal codes of Compose and of Caddy's console
 // format. Servers escape those that a client sends.
@@ -210,7 +180,5 @@ func withoutColours(line string) string {
 	if !strings.Contains(line, "\x1b") {
 		return line
 	}
-	// The codes are near the start, and the regular expression is slow.
-	end := min(len(line), strings.LastIndexByte(line, '\x1b')+len("\x1b[38;2;255;255;255m"))
-	return colourCode().ReplaceAllLiteralString(line[:end], "") + line[end:]
+	return colourCode.ReplaceAllLiteralString(line, "")
 }
