@@ -11,17 +11,17 @@ import (
 
 // checkDialects notes each way in which a dialect reads the file differently:
 // once, and only where a verdict changes.
-func (f file) checkDialects(p *policy.Policy) []matcher.Diagnostic {
-	found := f.checkClassic(p)
-	if e, ok := p.Catalog.Lookup("Slurp"); ok {
+func (f file) checkDialects() []matcher.Diagnostic {
+	found := f.checkClassic()
+	if e, ok := f.policy.Catalog.Lookup("Slurp"); ok {
 		found = append(found, f.checkSlurp(e.Client().Agent())...)
 	}
-	if e, ok := p.Catalog.Lookup("Googlebot"); ok {
+	if e, ok := f.policy.Catalog.Lookup("Googlebot"); ok {
 		google := e.Client().Agent()
 		found = slices.Concat(found, f.checkIndexPages(google), f.checkDelays(google))
 	}
 	for _, name := range []string{"YandexBot", "SeznamBot"} {
-		if e, ok := p.Catalog.Lookup(name); ok {
+		if e, ok := f.policy.Catalog.Lookup(name); ok {
 			found = append(found, f.checkEarlyEnd(e.Client().Agent())...)
 		}
 	}
@@ -29,8 +29,8 @@ func (f file) checkDialects(p *policy.Policy) []matcher.Diagnostic {
 }
 
 // checkClassic finds the first rule that a crawler of 1994 misreads in a group that names it.
-func (f file) checkClassic(p *policy.Policy) []matcher.Diagnostic {
-	for e := range p.Catalog.Entries() {
+func (f file) checkClassic() []matcher.Diagnostic {
+	for e := range f.policy.Catalog.Entries() {
 		if e.Dialect != matcher.Classic {
 			continue
 		}
@@ -53,11 +53,11 @@ func (f file) checkSlurp(slurp matcher.Agent) []matcher.Diagnostic {
 	if len(read) == 0 || slices.Equal(read, meant) {
 		return nil
 	}
-	for r, rule := range f.probes(func(r *record, _ matcher.Line) bool { return has(read, r) != has(meant, r) }) {
+	for _, rule := range f.probes(func(r *record, _ matcher.Line) bool { return has(read, r) != has(meant, r) }) {
 		switch {
 		case !differ(own, standard, policy.SampleURI(rule.Value)):
 		case slices.Contains(meant, read[0]):
-			return []matcher.Diagnostic{advice(r.line(), fmt.Sprintf(
+			return []matcher.Diagnostic{advice(f.recordAt(rule.Number).line(), fmt.Sprintf(
 				"Slurp reads only its first record, at line %d, and skips this one; merge them", read[0]))}
 		case standard.Name() != slurp.Name && f.namesPlainly(read[0]):
 			return nil
@@ -134,9 +134,9 @@ func (f file) checkEarlyEnd(agent matcher.Agent) []matcher.Diagnostic {
 	}
 	own, standard := f.groups(agent)
 	meant := standard.Lines()
-	for r, rule := range f.probes(func(r *record, _ matcher.Line) bool { return has(meant, r) && len(r.names) > 1 }) {
+	for _, rule := range f.probes(func(r *record, _ matcher.Line) bool { return has(meant, r) && len(r.names) > 1 }) {
 		if path := policy.SampleURI(rule.Value); standard.Match(path).Rule.Line == rule.Number && differ(own, standard, path) {
-			return []matcher.Diagnostic{advice(r.line(), fmt.Sprintf(
+			return []matcher.Diagnostic{advice(f.recordAt(rule.Number).line(), fmt.Sprintf(
 				"%s takes the lines between these User-agent lines to end its record, and misses %s at line %d; "+
 					`move them below the last name, or add an empty "Disallow:" to end the record for every crawler`,
 				agent.Name, quote(rule), rule.Number))}

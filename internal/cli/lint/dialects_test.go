@@ -20,7 +20,7 @@ func TestARunOfNamesThatEndsEarlyForSomeCrawlers(t *testing.T) {
 	} {
 		rules := matcher.Parse([]byte(file))
 		got := ""
-		for _, d := range newFile(policy.Default(), rules).checkDialects(policy.Default()) {
+		for _, d := range newFile(policy.Default(), rules).checkDialects() {
 			name, _, _ := strings.Cut(d.Message, " takes the lines between")
 			got += name
 		}

@@ -20,7 +20,8 @@ const maxCompared = 200_000
 // it, but has no rule of its own, and so shares their ban.
 func (f file) checkJoinedStar() []matcher.Diagnostic {
 	star := f.rules.For(anybody)
-	for r, rule := range f.probes(func(r *record, l matcher.Line) bool { return l.Key == matcher.Disallow && len(r.names) > 1 }) {
+	for _, rule := range f.probes(func(r *record, l matcher.Line) bool { return l.Key == matcher.Disallow && len(r.names) > 1 }) {
+		r := f.recordAt(rule.Number)
 		last, next, ok := r.gapAfterStar()
 		if !ok {
 			continue
@@ -45,7 +46,7 @@ func (f file) checkJoinedStar() []matcher.Diagnostic {
 func (f file) checkContradictions() []matcher.Diagnostic {
 	var found []matcher.Diagnostic
 	left := maxCompared
-	for _, l := range f.names() {
+	for _, l := range f.firstMentions() {
 		group := f.rules.For(matcher.Agent{Name: nameOn(l), WholeName: true})
 		rules := f.rulesOf(group)
 		// Names that share their records would repeat the finding.
@@ -74,7 +75,7 @@ func (f file) contradiction(name string, group matcher.Group, rules []matcher.Li
 		if rule.Value == "" && !f.recordAt(rule.Number).opensAll() {
 			continue
 		}
-		pattern, ok := matcher.NewPattern(paths(rule), f.ignoreCase)
+		pattern, ok := matcher.NewPattern(paths(rule), f.policy.IgnoreCase)
 		other, repeated := first[pattern]
 		switch {
 		case !ok:
@@ -106,7 +107,7 @@ func paths(rule matcher.Line) string {
 func allows(rule matcher.Line) bool { return rule.Key == matcher.Allow || rule.Value == "" }
 
 // checkFreed notes the first crawler whose own group leaves open what the * group closes.
-func (f file) checkFreed(p *policy.Policy, known knownNames) []matcher.Diagnostic {
+func (f file) checkFreed() []matcher.Diagnostic {
 	star := f.rules.For(anybody)
 	if !star.Match("/").Allowed {
 		return nil // the site is closed to all but the crawlers that it names
@@ -120,8 +121,8 @@ func (f file) checkFreed(p *policy.Policy, known knownNames) []matcher.Diagnosti
 	}
 	var found []matcher.Diagnostic
 	left := maxCompared
-	for r, l := range f.names() {
-		if left < 0 || r.opensAll() || !wouldObeyStar(p, known, l) {
+	for _, l := range f.firstMentions() {
+		if left < 0 || f.recordAt(l.Number).opensAll() || !f.wouldObeyStar(l) {
 			continue
 		}
 		left -= len(closed)
@@ -136,11 +137,11 @@ func (f file) checkFreed(p *policy.Policy, known knownNames) []matcher.Diagnosti
 }
 
 // wouldObeyStar reports whether a line names a crawler that the * group would otherwise bind.
-func wouldObeyStar(p *policy.Policy, known knownNames, l matcher.Line) bool {
-	if e := known.entry(l); e != nil {
-		return e.Usage == "" && !p.Agent(e.Client()).IgnoresStar
+func (f file) wouldObeyStar(l matcher.Line) bool {
+	if e := f.known.entry(l); e != nil {
+		return e.Usage == "" && !f.policy.Agent(e.Client()).IgnoresStar
 	}
-	client := p.Catalog.Identify(l.Value)
+	client := f.policy.Catalog.Identify(l.Value)
 	return client.Kind() == crawler.Crawler && l.Names(client.Agent())
 }
 

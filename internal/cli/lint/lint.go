@@ -18,26 +18,22 @@ const maxRepeats = 5
 // Check returns the findings on a site's robots.txt, in the order of its lines.
 // The rules are those that the site publishes for that file.
 func Check(p *policy.Policy, data []byte, rules *matcher.Rules) []matcher.Diagnostic {
-	var encoding []matcher.Diagnostic
-	if !p.Edits() { // or the site publishes the file as UTF-8
-		encoding = checkEncoding(data)
-	}
 	// Publishing drops an HTML page and an overlong tail, which the owner should hear of.
 	bad := matcher.Parse(data).Diagnostics()
-	f, known := newFile(p, rules), newKnownNames(p.Catalog)
+	f := newFile(p, rules)
 	joined := f.checkJoinedStar()
 	found := slices.Concat(
-		encoding,
+		f.checkEncoding(data),
 		bad,
-		exceptLinesOf(bad, checkNames(p.Catalog, known, f.records)),
+		exceptLinesOf(bad, f.checkNames()),
 		exceptLinesOf(bad, f.checkBrackets()),
 		joined,
 		f.checkContradictions(),
-		f.checkFreed(p, known),
-		f.checkSignals(known),
+		f.checkFreed(),
+		f.checkSignals(),
 		f.checkAssets(),
-		exceptLinesOf(bad, f.checkDialects(p)),
-		exceptLinesOf(joined, checkShutOut(p, f.rules)),
+		exceptLinesOf(bad, f.checkDialects()),
+		exceptLinesOf(joined, f.checkShutOut()),
 		p.HiddenNoIndex(rules),
 	)
 	slices.SortStableFunc(found, func(a, b matcher.Diagnostic) int { return cmp.Compare(a.Line, b.Line) })
@@ -90,8 +86,9 @@ func andMore(n int) string {
 	return fmt.Sprintf(" (and %d more like it)", n)
 }
 
-func checkEncoding(data []byte) []matcher.Diagnostic {
-	if !bytes.HasPrefix(data, []byte{0xFF, 0xFE}) && !bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
+func (f file) checkEncoding(data []byte) []matcher.Diagnostic {
+	isUTF16 := bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF})
+	if !isUTF16 || f.policy.Edits() { // a site that edits the file publishes it as UTF-8
 		return nil
 	}
 	return []matcher.Diagnostic{problem(1,
@@ -100,15 +97,15 @@ func checkEncoding(data []byte) []matcher.Diagnostic {
 
 // checkShutOut calls it a problem only when one rule shuts out
 // every search engine, as a staging file does. To pick among them is a choice.
-func checkShutOut(p *policy.Policy, rules *matcher.Rules) []matcher.Diagnostic {
+func (f file) checkShutOut() []matcher.Diagnostic {
 	names := map[matcher.Rule][]string{}
-	for _, x := range p.ShutOut(rules) {
+	for _, x := range f.policy.ShutOut(f.rules) {
 		names[x.Rule] = append(names[x.Rule], x.Client)
 	}
 	var found []matcher.Diagnostic
 	for rule, clients := range names {
 		list := strings.Join(clients, ", ")
-		if shutsOutAll(p, rules, rule) {
+		if f.shutsOutAll(rule) {
 			found = append(found, problem(rule.Line, fmt.Sprintf(
 				`"%s" shuts out every major search engine (%s); unless the site is private, disallow only the paths to hide`, rule, list)))
 			continue
@@ -120,12 +117,12 @@ func checkShutOut(p *policy.Policy, rules *matcher.Rules) []matcher.Diagnostic {
 }
 
 // shutsOutAll goes by the standard, so that one engine's dialect does not make a choice of a mistake.
-func shutsOutAll(p *policy.Policy, rules *matcher.Rules, rule matcher.Rule) bool {
-	for e := range p.Catalog.Entries() {
+func (f file) shutsOutAll(rule matcher.Rule) bool {
+	for e := range f.policy.Catalog.Entries() {
 		if !e.Major {
 			continue
 		}
-		own, standard := file{rules: rules}.groups(e.Client().Agent())
+		own, standard := f.groups(e.Client().Agent())
 		if own.Match("/").Rule != rule && standard.Match("/").Rule != rule {
 			return false
 		}

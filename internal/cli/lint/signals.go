@@ -27,14 +27,14 @@ func refusal(uses string) *regexp.Regexp {
 }
 
 // checkSignals notes the first crawler whose own group hides a signal that the * group has for it.
-func (f file) checkSignals(known knownNames) []matcher.Diagnostic {
+func (f file) checkSignals() []matcher.Diagnostic {
 	refusedAt := map[crawler.Category]int{}
 	for category, signal := range refusals {
 		refusedAt[category] = f.lineOf(signal, f.rules.For(anybody))
 	}
 	var found []matcher.Diagnostic
-	for _, l := range f.names() {
-		e := known.entry(l)
+	for _, l := range f.firstMentions() {
+		e := f.known.entry(l)
 		if e == nil || e.Usage != "" || refusedAt[e.Category] == 0 {
 			continue
 		}

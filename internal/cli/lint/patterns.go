@@ -9,6 +9,8 @@ import (
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
+// This file finds the patterns that close more, or less, than their writer meant.
+
 // assetsBelow completes the places where sites keep styles and scripts to the URL of one.
 // A key without a slash is one application's name, and counts under any prefix.
 var assetsBelow = map[string]string{
@@ -42,4 +44,21 @@ func assetOf(rule matcher.Line) string {
 		}
 	}
 	return ""
+}
+
+var escapeBrackets = strings.NewReplacer("[", "%5B", "]", "%5D")
+
+// checkBrackets notes the first rule that misses its URLs as links spell them.
+func (f file) checkBrackets() []matcher.Diagnostic {
+	var found []matcher.Diagnostic
+	for _, rule := range f.probes(func(_ *record, l matcher.Line) bool { return strings.ContainsAny(l.Value, "[]") }) {
+		group, path := f.rules.For(matcher.Agent{Name: nameOn(f.recordAt(rule.Number).names[0])}), policy.SampleURI(rule.Value)
+		if v := group.Match(path); v.Rule.Line == rule.Number && v.Allowed != group.Match(escapeBrackets.Replace(path)).Allowed {
+			escaped := rule
+			escaped.Value = escapeBrackets.Replace(rule.Value)
+			found = append(found, advice(rule.Number, fmt.Sprintf(
+				"links usually write brackets as %%5B and %%5D, which %s does not match; add %s", quote(rule), quote(escaped))))
+		}
+	}
+	return firstOf(found)
 }
