@@ -7,8 +7,10 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/suggest"
 )
 
 // A Site is what a Caddy config says about one site.
@@ -66,7 +68,7 @@ Exit status: 0 fine, 1 refused or problems found, 2 could not run.`
   caddy robots explain --robots robots.txt --agent GPTBot /private/
   caddy robots replay --robots robots.txt access.log`
 	root.Args = cobra.ArbitraryArgs
-	root.RunE = a.finish(runRoot)
+	root.RunE = runRoot
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return a.conclude(cmd, flagError(cmd, err))
 	})
@@ -76,18 +78,14 @@ Exit status: 0 fine, 1 refused or problems found, 2 could not run.`
 	flags.StringVarP(&a.config, "config", "c", "", "Use a site's settings from this Caddyfile or JSON `FILE`")
 	flags.StringVar(&a.host, "host", "", "Choose the site for this `HOST`, when the config has several")
 
-	for _, cmd := range []*cobra.Command{
+	commands := []*cobra.Command{
 		a.explainCommand(), a.lintCommand(), a.previewCommand(), a.replayCommand(), a.crawlersCommand(), a.presetsCommand(), a.statusCommand(),
-	} {
-		cmd.RunE = a.finish(cmd.RunE)
-		root.AddCommand(cmd)
 	}
-}
-
-type runFunc = func(cmd *cobra.Command, args []string) error
-
-func (a *app) finish(run runFunc) runFunc {
-	return func(cmd *cobra.Command, args []string) error { return a.conclude(cmd, run(cmd, args)) }
+	root.AddCommand(commands...)
+	for _, cmd := range append(commands, root) {
+		run := cmd.RunE
+		cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.conclude(cmd, run(cmd, args)) }
+	}
 }
 
 // conclude turns an error into an exit status. Caddy's main would make it 1, whatever it was.
@@ -111,4 +109,48 @@ func (a *app) site() (Site, error) {
 		return Site{}, fmt.Errorf("--host %s chooses a site of a config; add --config", a.host)
 	}
 	return Site{Policy: policy.Default()}, nil
+}
+
+// runRoot runs when the first word is no command.
+func runRoot(root *cobra.Command, args []string) error {
+	if len(args) > 0 && args[0] == "help" {
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return root.Help()
+	}
+	var names []string
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == args[0] {
+			return cmd.Help()
+		}
+		names = append(names, cmd.Name())
+	}
+	return suggest.Unknown("command", args[0], names)
+}
+
+// flagError adds the nearest valid word to one of pflag's errors.
+func flagError(cmd *cobra.Command, err error) error {
+	if words := cmd.Flags().Args(); cmd.HasSubCommands() && len(words) > 0 {
+		return runRoot(cmd, words) // the flags are those of a mistyped command
+	}
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	word := "--" + unknown.GetSpecifiedName()
+	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+		word = "-" + letters
+		if cmd.Flags().Changed("help") {
+			word = "-h" + letters // -html and -host start with a valid -h
+		}
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return suggest.Unknown("flag", word, names)
+}
+
+// usageError says what the command line lacks, and where to read more.
+func usageError(cmd *cobra.Command, problem string) error {
+	return fmt.Errorf(`%s; see "%s --help"`, problem, cmd.CommandPath())
 }

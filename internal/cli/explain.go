@@ -49,28 +49,25 @@ Exit status: 0 all allowed, 1 any refused or challenged, 2 could not run.`,
 	return cmd
 }
 
-// header returns the request's, and the client's User-Agent or name.
-func (flags explainFlags) header() (h http.Header, agent string, err error) {
-	h = http.Header{}
+// header returns the request's. Its User-Agent is the client's header or name.
+func (flags explainFlags) header() (http.Header, error) {
+	h := http.Header{}
 	for _, line := range flags.headers {
 		name, value, found := strings.Cut(line, ":")
 		if !found || !httpguts.ValidHeaderFieldName(name) {
-			return nil, "", fmt.Errorf("-H needs 'Name: value', not %q", line)
+			return nil, fmt.Errorf("-H needs 'Name: value', not %q", line)
 		}
 		if value = strings.TrimSpace(value); value != "" { // to curl, no value means no header
 			h.Add(name, value)
 		}
 	}
 	if len(flags.headers) == 0 {
-		h = navigation.Clone()
+		// This is a browser that opens a link from elsewhere, which is when a challenge asks.
+		h = http.Header{"Sec-Fetch-Site": {"cross-site"}, "Sec-Fetch-Mode": {"navigate"}}
 	}
-	agent = cmp.Or(h.Get("User-Agent"), flags.agent)
-	h.Set("User-Agent", agent)
-	return h, agent, nil
+	h.Set("User-Agent", cmp.Or(h.Get("User-Agent"), flags.agent))
+	return h, nil
 }
-
-// navigation is the header of a browser that opens a link from elsewhere, which is when a challenge asks.
-var navigation = http.Header{"Sec-Fetch-Site": {"cross-site"}, "Sec-Fetch-Mode": {"navigate"}}
 
 type explanation struct {
 	Robots   string       `json:"robots"`
@@ -114,10 +111,11 @@ type directive struct {
 }
 
 func (a *app) explain(cmd *cobra.Command, flags explainFlags, paths []string) error {
-	header, agent, err := flags.header()
+	header, err := flags.header()
 	if err != nil {
 		return err
 	}
+	agent := header.Get("User-Agent")
 	if agent == "" && !cmd.Flags().Changed("agent") {
 		return usageError(cmd, "name the client with --agent HEADER|NAME")
 	}
@@ -206,7 +204,8 @@ func answer(ctx context.Context, file robotsFile, facts request.Facts) pathAnswe
 	}
 	if d.URL.Guarded && !d.URL.Exempt {
 		verdict := map[bool]string{true: "asked", false: "not asked"}[judged.Finding.Row.Asks(p.Challenge.Strict)]
-		if a.ChallengeRow = verdict + ": " + judged.Finding.Row.Text; d.Action() == policy.Allow {
+		a.ChallengeRow = verdict + ": " + judged.Finding.Row.Text
+		if d.Action() == policy.Allow {
 			a.Reason = fmt.Sprintf("robots.txt line %d disallows this URL, but the challenge spares such a request: %s", d.URL.Verdict.Rule.Line, d.URL.Verdict.Rule)
 		}
 	}

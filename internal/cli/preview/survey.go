@@ -117,9 +117,8 @@ func rawAttribute(t html.Token, key string) string {
 	return ""
 }
 
-func (s survey) excerpt() string { return shorten(strings.Join(s.words, " ")) }
-
-func shorten(text string) string {
+func (s survey) excerpt() string {
+	text := strings.Join(s.words, " ")
 	if runes := []rune(text); len(runes) > maxExcerpt {
 		return strings.TrimSpace(string(runes[:maxExcerpt])) + "…"
 	}
