@@ -117,18 +117,11 @@ func (t *clientTable) summary() ([]Client, []Doubt) {
 }
 
 func compareClients(a, b *clientTally) int {
-	order := cmp.Or(
+	return cmp.Or(
 		cmp.Compare(b.Refused, a.Refused),
 		cmp.Compare(b.Violations, a.Violations),
 		cmp.Compare(b.Requests, a.Requests),
 		cmp.Compare(a.Name, b.Name),
-		cmp.Compare(a.Category, b.Category),
+		cmp.Compare(a.Description(), b.Description()),
 	)
-	if order != 0 || a.Catalogued == b.Catalogued {
-		return order
-	}
-	if a.Catalogued {
-		return -1
-	}
-	return 1
 }

@@ -131,6 +131,14 @@ type Client struct {
 	RobotsTxtReads int64 `json:"robots_txt_reads"`
 }
 
+// Description returns the category, and says if the catalogue does not know the name.
+func (c Client) Description() string {
+	if c.Catalogued {
+		return c.Category
+	}
+	return c.Category + ", uncatalogued"
+}
+
 // A Doubt is a refused client that the operator may want to let in.
 type Doubt struct {
 	Client

@@ -93,13 +93,6 @@ func notes(s *replay.Summary) []string {
 // hasExemptions reports whether refusals need a column apart from violations.
 func hasExemptions(s *replay.Summary) bool { return s.Violations != s.Refused }
 
-func category(c replay.Client) string {
-	if c.Catalogued {
-		return c.Category
-	}
-	return c.Category + ", uncatalogued"
-}
-
 // topDoubts returns the first n doubts, and a sentence about the rest, if any.
 func topDoubts(s *replay.Summary, n int) ([]replay.Doubt, string) {
 	if len(s.Doubtful) <= n {

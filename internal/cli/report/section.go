@@ -21,8 +21,8 @@ type section struct {
 	Advice    string   // what it means, which a full screen may leave out
 	Signs     []string
 	Facts     []fact
-	Columns   []column
-	Rows      [][]cell
+	Rows      []row
+	SortedBy  string // the column in whose descending order the rows come
 	More      string // about the rows that were left out
 	Footnote  string
 	Remedy    string // what to do
@@ -35,93 +35,86 @@ type section struct {
 // A fact is a text from the log, with its label.
 type fact struct{ Label, Text string }
 
-type column struct {
-	Title  string
+// A row names its own columns, which are the same for all of a section's rows.
+type row []cell
+
+type cell struct {
+	Column string
+	Text   string
+	Value  int64 // what a number sorts by
+
 	Number bool
 	Code   bool // it holds a URL or a rule
 	Name   bool // it names the row
-	Sorted bool // the rows come in its descending order
-	weight bool // it is a cost by which the rows are not sorted
-	hidden bool
+	Heavy  bool // it is among the greatest of its column, so its row is always shown
 }
 
-type cell struct {
-	Text  string
-	Value int64 // what a number sorts by
-	Heavy bool  // it is among the greatest of its column, so its row is always shown
+func text(column, s string) cell { return cell{Column: column, Text: s} }
+
+func name(column, s string) cell { return cell{Column: column, Text: s, Name: true} }
+
+func number(column, s string, value int64) cell {
+	return cell{Column: column, Text: s, Value: value, Number: true}
 }
 
-func text(s string) cell { return cell{Text: s} }
+func count(column string, n int64) cell { return number(column, humanize.Comma(n), n) }
 
-func count(n int64) cell { return cell{Text: humanize.Comma(n), Value: n} }
+func bytes(column string, n int64) cell { return number(column, size(n), n) }
 
-func bytes(n int64) cell { return cell{Text: size(n), Value: n} }
+func seconds(column string, t replay.ServerTime) cell { return number(column, duration(t), int64(t)) }
 
-func seconds(t replay.ServerTime) cell { return cell{Text: duration(t), Value: int64(t)} }
+func code(c cell) cell {
+	c.Code = true
+	return c
+}
 
-// costCells are the cells under costColumns. A + marks a count that may be too low.
-func costCells(c replay.Cost, approximate bool) []cell {
-	cells := []cell{count(c.Requests), bytes(c.Bytes), seconds(c.ServerTime)}
-	if approximate {
-		cells[0].Text += "+"
+// when returns the cells of columns that only some reports need.
+func when(needed bool, cells ...cell) row {
+	if !needed {
+		return nil
 	}
 	return cells
 }
 
-func costColumns(s *replay.Summary, sorted bool) []column {
-	return []column{
-		{Title: "Requests", Number: true, Sorted: sorted},
-		{Title: "Sent", Number: true, weight: true},
-		{Title: "Time", Number: true, weight: true, hidden: s.Timed == 0},
+// costCells marks a count that may be too low with a +.
+func costCells(s *replay.Summary, c replay.Cost, approximate bool) row {
+	requests := count("Requests", c.Requests)
+	if approximate {
+		requests.Text += "+"
 	}
+	return append(row{requests, bytes("Sent", c.Bytes)}, when(s.Timed > 0, seconds("Time", c.ServerTime))...)
 }
 
-func queueColumns(s *replay.Summary) []column {
-	hidden := s.Waited+s.TurnedAway == 0
-	return []column{{Title: "Waited", Number: true, hidden: hidden}, {Title: "Turned away", Number: true, weight: true, hidden: hidden}}
+func queueCells(s *replay.Summary, c replay.Counts) row {
+	return when(s.Waited+s.TurnedAway > 0, count("Waited", c.Waited), count("Turned away", c.TurnedAway))
 }
+
+// weights are the columns of costs by which no table is sorted.
+var weights = []string{"Sent", "Time", "Turned away"}
+
+func (sec *section) addRow(parts ...row) { sec.Rows = append(sec.Rows, slices.Concat(parts...)) }
 
 // sections returns the report's tables that have something to say. Each is cut to so many rows.
 func sections(s *replay.Summary, rows int) []section {
 	var list []section
-	for _, build := range []func(*replay.Summary) section{
-		challengeSection, unboundSection, clientSection, categorySection, lineSection, familySection, addressSection, urlSection,
+	for _, sec := range []section{
+		challengeSection(s), unboundSection(s), clientSection(s), categorySection(s), lineSection(s), familySection(s), addressSection(s), urlSection(s),
 	} {
-		sec := build(s)
-		if len(sec.Rows) == 0 && len(sec.Lead) == 0 && sec.Footnote == "" {
-			continue
+		if len(sec.Rows) > 0 || len(sec.Lead) > 0 || sec.Footnote != "" {
+			sec.cut(rows)
+			list = append(list, sec)
 		}
-		limit := rows
-		if sec.long {
-			limit *= 2
-		}
-		sec.cut(limit)
-		for i := len(sec.Columns) - 1; i >= 0; i-- {
-			if sec.Columns[i].hidden {
-				sec.Columns = slices.Delete(sec.Columns, i, i+1)
-				for r := range sec.Rows {
-					sec.Rows[r] = slices.Delete(sec.Rows[r], i, i+1)
-				}
-			}
-		}
-		list = append(list, sec)
 	}
 	return list
 }
 
 // cut keeps the first rows, and those that took the most bytes or time.
 func (sec *section) cut(limit int) {
-	heavy := min(limit/3, 3)
-	for i, c := range sec.Columns {
-		if !c.weight || len(sec.Rows) <= heavy {
-			continue
-		}
-		sorted := slices.SortedFunc(slices.Values(sec.Rows), func(a, b []cell) int { return cmp.Compare(b[i].Value, a[i].Value) })
-		for _, row := range sorted[:heavy] {
-			row[i].Heavy = row[i].Value > sorted[heavy][i].Value
-		}
+	if sec.long {
+		limit *= 2
 	}
-	var kept [][]cell
+	sec.markHeavy(min(limit/3, 3))
+	var kept []row
 	for i, row := range sec.Rows {
 		if i < limit || slices.ContainsFunc(row, func(c cell) bool { return c.Heavy }) {
 			kept = append(kept, row)
@@ -135,6 +128,21 @@ func (sec *section) cut(limit int) {
 	sec.Rows = kept
 }
 
+// markHeavy marks the n greatest cells of each weight. Those that tie for the last place are not marked.
+func (sec *section) markHeavy(n int) {
+	if len(sec.Rows) <= n {
+		return
+	}
+	for i, c := range sec.Rows[0] {
+		if slices.Contains(weights, c.Column) {
+			sorted := slices.SortedFunc(slices.Values(sec.Rows), func(a, b row) int { return cmp.Compare(b[i].Value, a[i].Value) })
+			for _, row := range sorted[:n] {
+				row[i].Heavy = row[i].Value > sorted[n][i].Value
+			}
+		}
+	}
+}
+
 func more(n int) string { return "And " + humanize.Comma(int64(n)) + " more: --json lists them." }
 
 func challengeSection(s *replay.Summary) section {
@@ -142,7 +150,7 @@ func challengeSection(s *replay.Summary) section {
 	if c.Asked+c.Pressed+c.Busy+c.WouldAsk == 0 && len(c.Through) == 0 {
 		return section{}
 	}
-	sec := section{ID: "challenges", Title: "The challenge, and who still gets through", Lead: []string{fmt.Sprintf(
+	sec := section{ID: "challenges", Title: "The challenge, and who still gets through", SortedBy: "Requests", Lead: []string{fmt.Sprintf(
 		"Caddy's log shows %s asked, %s pressed and %s unasked.", replay.Amount(c.Asked, "request"), humanize.Comma(c.Pressed), humanize.Comma(c.Unasked))}}
 	if c.Busy > 0 {
 		sec.Lead = append(sec.Lead, "It turned away "+replay.Amount(c.Busy, "request")+" because the origin was busy.")
@@ -153,9 +161,8 @@ func challengeSection(s *replay.Summary) section {
 	if len(c.Through) > 0 {
 		sec.Advice = replay.Amount(c.Unasked, "request") + " got through to a disallowed URL with no pass, neither refused nor asked."
 	}
-	sec.Columns = slices.Concat([]column{{Title: "Who", Name: true}}, costColumns(s, true), []column{{Title: "First URL", Code: true}, {Title: "What would stop them"}})
 	for _, leak := range c.Through {
-		sec.Rows = append(sec.Rows, slices.Concat([]cell{text(leak.Who)}, costCells(leak.Cost, false), []cell{text(leak.Path), text(leak.Remedy)}))
+		sec.addRow(row{name("Who", leak.Who)}, costCells(s, leak.Cost, false), row{code(text("First URL", leak.Path)), text("What would stop them", leak.Remedy)})
 	}
 	return sec
 }
@@ -168,8 +175,10 @@ func unboundSection(s *replay.Summary) section {
 	sec := addressRows(s, u.Addresses, true)
 	sec.ID, sec.Title, sec.Advice = "unbound", "Disallowed URLs fetched by clients that no rule binds", u.Remedy
 	from := ""
-	if u.Distinct > 0 {
-		from = " from " + addressCount(u)
+	if u.Addresses.Approximate {
+		from = " from about " + replay.Amount(u.Distinct, "address")
+	} else if u.Distinct > 0 {
+		from = " from " + replay.Amount(u.Distinct, "address")
 	}
 	top := u.Lines[0]
 	sec.Lead = []string{
@@ -181,13 +190,6 @@ func unboundSection(s *replay.Summary) section {
 
 func sentenceStart(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
-func addressCount(u *replay.Unbound) string {
-	if u.Addresses.Approximate {
-		return "about " + replay.Amount(u.Distinct, "address")
-	}
-	return replay.Amount(u.Distinct, "address")
-}
-
 // shares gives a cost's bytes and server time, each with its share of the whole.
 func shares(s *replay.Summary, c replay.Cost) string {
 	out := fmt.Sprintf("%s (%s of all bytes)", size(c.Bytes), percent(c.Bytes, s.Bytes))
@@ -198,23 +200,20 @@ func shares(s *replay.Summary, c replay.Cost) string {
 }
 
 func clientSection(s *replay.Summary) section {
-	sec := section{ID: "clients", Title: "Clients", long: true}
-	sec.Columns = slices.Concat([]column{{Title: "Client", Name: true}, {Title: "Category"}}, costColumns(s, false), []column{
-		{Title: "Violations", Number: true, Sorted: !hasExemptions(s)},
-		{Title: "Refused", Number: true, Sorted: true, hidden: !hasExemptions(s)},
-		{Title: "Saved", Number: true},
-		{Title: "Read robots.txt", Number: true},
-	}, queueColumns(s))
+	sec := section{ID: "clients", Title: "Clients", SortedBy: "Violations", long: true}
+	if hasExemptions(s) {
+		sec.SortedBy = "Refused"
+	}
 	for _, c := range s.Clients {
-		violations, reads := count(c.Violations), cell{Text: "yes", Value: c.RobotsTxtReads}
+		violations, reads := count("Violations", c.Violations), number("Read robots.txt", "yes", c.RobotsTxtReads)
 		if !c.Judged {
-			violations = cell{Text: "not judged", Value: -1}
+			violations.Text, violations.Value = "not judged", -1
 		}
 		if c.RobotsTxtReads == 0 {
 			reads.Text = "no"
 		}
-		sec.Rows = append(sec.Rows, slices.Concat([]cell{text(c.Name), text(category(c))}, costCells(c.Cost, false),
-			[]cell{violations, count(c.Refused), bytes(c.BytesSaved), reads, count(c.Waited), count(c.TurnedAway)}))
+		sec.addRow(row{name("Client", c.Name), text("Category", c.Description())}, costCells(s, c.Cost, false),
+			row{violations}, when(hasExemptions(s), count("Refused", c.Refused)), row{bytes("Saved", c.BytesSaved), reads}, queueCells(s, c.Counts))
 	}
 	return sec
 }
@@ -223,34 +222,24 @@ func categorySection(s *replay.Summary) section {
 	if s.Requests == 0 {
 		return section{}
 	}
-	sec := section{ID: "categories", Title: "Categories", long: true, Lead: []string{"No client named itself as an AI crawler or assistant."}}
+	sec := section{ID: "categories", Title: "Categories", SortedBy: "Requests", long: true, Lead: []string{"No client named itself as an AI crawler or assistant."}}
 	if s.AI.Requests > 0 {
 		sec.Lead[0] = fmt.Sprintf("AI crawlers and assistants made %s of requests, and took %s.", percent(s.AI.Requests, s.Requests), shares(s, s.AI.Cost))
 	}
 	if len(s.Swarms) > 0 {
 		sec.Advice = "A swarm is counted here as what it poses as, which is usually a person."
 	}
-	sec.Columns = slices.Concat([]column{{Title: "Category", Name: true}}, costColumns(s, true), []column{{Title: "Refused", Number: true}}, queueColumns(s))
 	for _, c := range s.Categories {
-		sec.Rows = append(sec.Rows, slices.Concat([]cell{text(c.Name)}, costCells(c.Cost, false), []cell{count(c.Refused), count(c.Waited), count(c.TurnedAway)}))
+		sec.addRow(row{name("Category", c.Name)}, costCells(s, c.Cost, false), row{count("Refused", c.Refused)}, queueCells(s, c.Counts))
 	}
 	return sec
 }
 
 func lineSection(s *replay.Summary) section {
-	sec := section{ID: "lines", Title: "Lines most broken", Columns: []column{
-		{Title: "Line", Number: true},
-		{Title: "Rule", Name: true, Code: true},
-		{Title: "Violations", Number: true, Sorted: true},
-		{Title: "Refused", Number: true, hidden: !hasExemptions(s)},
-		{Title: "Saved", Number: true},
-		{Title: "Mostly by"},
-	}}
+	sec := section{ID: "lines", Title: "Lines most broken", SortedBy: "Violations"}
 	for _, l := range s.Lines {
-		sec.Rows = append(sec.Rows, []cell{
-			{Text: strconv.Itoa(l.Line), Value: int64(l.Line)},
-			text(l.Rule), count(l.Violations), count(l.Refused), bytes(l.BytesSaved), text(strings.Join(l.Clients, ", ")),
-		})
+		sec.addRow(row{number("Line", strconv.Itoa(l.Line), int64(l.Line)), code(name("Rule", l.Rule)), count("Violations", l.Violations)},
+			when(hasExemptions(s), count("Refused", l.Refused)), row{bytes("Saved", l.BytesSaved), text("Mostly by", strings.Join(l.Clients, ", "))})
 	}
 	return sec
 }
@@ -262,28 +251,25 @@ func addressSection(s *replay.Summary) section {
 }
 
 func addressRows(s *replay.Summary, r replay.Ranking[replay.Address], withPath bool) section {
-	sec := section{ranking: true, Footnote: approximation(r.MaxMissed, "addresses")}
-	sec.Columns = slices.Concat([]column{{Title: "Address", Name: true}}, costColumns(s, true),
-		[]column{{Title: "First seen as"}, {Title: "First URL", Code: true, hidden: !withPath}})
+	sec := section{SortedBy: "Requests", ranking: true, Footnote: approximation(r.MaxMissed, "addresses")}
 	for _, a := range r.Rows {
-		sec.Rows = append(sec.Rows, slices.Concat([]cell{text(a.Address)}, costCells(a.Cost, a.Approximate), []cell{text(a.Client), text(a.Path)}))
+		sec.addRow(row{name("Address", a.Address)}, costCells(s, a.Cost, a.Approximate),
+			row{text("First seen as", a.Client)}, when(withPath, code(text("First URL", a.Path))))
 	}
 	return sec
 }
 
 func familySection(s *replay.Summary) section {
-	sec := section{ID: "families", Title: "Busiest families of URLs", ranking: true}
-	sec.Columns = append(costColumns(s, true), column{Title: "URLs", Number: true}, column{Title: "Addresses", Number: true},
-		column{Title: "Disallowed", Number: true}, column{Title: "Family", Name: true, Code: true})
+	sec := section{ID: "families", Title: "Busiest families of URLs", SortedBy: "Requests", ranking: true}
 	for _, f := range s.Families {
-		disallowed := cell{Text: "partly", Value: 1}
+		disallowed := number("Disallowed", "partly", 1)
 		switch f.DisallowedRequests {
 		case 0:
-			disallowed = cell{Text: "no"}
+			disallowed.Text, disallowed.Value = "no", 0
 		case f.Requests:
-			disallowed = cell{Text: "yes", Value: 2}
+			disallowed.Text, disallowed.Value = "yes", 2
 		}
-		sec.Rows = append(sec.Rows, append(costCells(f.Cost, f.Approximate), count(f.URLs), count(f.Addresses), disallowed, text(f.Family)))
+		sec.addRow(costCells(s, f.Cost, f.Approximate), row{count("URLs", f.URLs), count("Addresses", f.Addresses), disallowed, code(name("Family", f.Family))})
 		if f.Approximate {
 			sec.Footnote = "There were too many families to count each. A count with + may be too low."
 		}
@@ -292,10 +278,9 @@ func familySection(s *replay.Summary) section {
 }
 
 func urlSection(s *replay.Summary) section {
-	sec := section{ID: "urls", Title: "Busiest URLs", ranking: true, Footnote: approximation(s.URLs.MaxMissed, "URLs")}
-	sec.Columns = append(costColumns(s, true), column{Title: "URL", Name: true, Code: true})
+	sec := section{ID: "urls", Title: "Busiest URLs", SortedBy: "Requests", ranking: true, Footnote: approximation(s.URLs.MaxMissed, "URLs")}
 	for _, u := range s.URLs.Rows {
-		sec.Rows = append(sec.Rows, append(costCells(u.Cost, u.Approximate), text(u.Path)))
+		sec.addRow(costCells(s, u.Cost, u.Approximate), row{code(name("URL", u.Path))})
 	}
 	return sec
 }

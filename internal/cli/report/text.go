@@ -140,12 +140,12 @@ func writeTable(b *strings.Builder, sec section) {
 	if len(sec.Rows) == 0 {
 		return
 	}
-	var titles []cell
-	for _, c := range sec.Columns {
-		titles = append(titles, text(c.Title))
+	titles := slices.Clone(sec.Rows[0])
+	for i := range titles {
+		titles[i].Text = titles[i].Column
 	}
-	rows := append([][]cell{titles}, sec.Rows...)
-	widths := make([]int, len(sec.Columns))
+	rows := append([]row{titles}, sec.Rows...)
+	widths := make([]int, len(titles))
 	for _, row := range rows {
 		for i, c := range row {
 			if width := uniseg.StringWidth(c.Text); width <= maxPadded {
@@ -156,7 +156,7 @@ func writeTable(b *strings.Builder, sec section) {
 	for _, row := range rows {
 		var line string
 		for i, c := range row {
-			if pad := strings.Repeat(" ", max(widths[i]-uniseg.StringWidth(c.Text), 0)); sec.Columns[i].Number {
+			if pad := strings.Repeat(" ", max(widths[i]-uniseg.StringWidth(c.Text), 0)); c.Number {
 				line += "  " + pad + c.Text
 			} else {
 				line += "  " + c.Text + pad
