@@ -50,12 +50,12 @@ type addressTable struct{ topTable[sender, sighting] }
 
 func newAddressTable() addressTable { return addressTable{newTopTable[sender, sighting](topSize)} }
 
-func (t *addressTable) record(addr netip.Addr, seen sighting, cost Cost) {
+func (t *addressTable) record(addr netip.Addr, h *hit) {
 	if !addr.IsValid() {
 		return
 	}
-	if first, isNew := t.add(senderOf(addr), cost); isNew {
-		*first = seen
+	if first, isNew := t.add(senderOf(addr), h.Cost); isNew {
+		*first = sighting{h.client, h.knownURL}
 	}
 }
 
@@ -80,7 +80,6 @@ type knownURL struct {
 	hash       uint64
 	uri        string // its start
 	family     string
-	familyHash uint64
 	disallower *matcher.Rule // of the * group; nil if that allows the URL
 }
 

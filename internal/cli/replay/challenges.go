@@ -29,14 +29,6 @@ type Leak struct {
 	Remedy string `json:"remedy"`
 }
 
-// The catalogue bounds the keys, since no other name is in them.
-type leakKey struct{ who, remedy string }
-
-type challengeTable struct {
-	Challenges
-	leaks map[leakKey]*Leak
-}
-
 // reachedOrigin reports whether the request was passed on. A press is either
 // answered with the page, or with a redirect of our own.
 func reachedOrigin(req *accesslog.Request) bool {
@@ -56,69 +48,68 @@ func isUnasked(h accesslog.Handled) bool {
 	return h.Action == "allow" && h.Disallowed && h.Cause != "exempt" && !hadPass(h)
 }
 
-func (t *challengeTable) record(req *accesslog.Request, one *hit) {
+func (c *Challenges) record(req *accesslog.Request, one *hit) {
 	h := req.Handled
-	if wasTurnedAway(h) {
-		t.Busy++
+	if one.wasTurnedAway {
+		c.Busy++
 	}
 	switch {
 	case h.Cause == "pressed":
-		t.Pressed++
+		c.Pressed++
 	case h.Action == "challenge" && h.Observed:
-		t.WouldAsk++
+		c.WouldAsk++
 	case h.Action == "challenge":
-		t.Asked++
+		c.Asked++
 	case one.gotThrough:
-		t.Unasked++
-		key := leakOf(one, req)
-		if t.leaks[key] == nil {
-			t.leaks[key] = &Leak{Who: key.who, Path: pathExcerpt(req.URI), Remedy: key.remedy}
+		c.Unasked++
+		who, remedy := leakOf(one, req)
+		// The catalogue bounds the list, since no other name is in it.
+		if i := slices.IndexFunc(c.Through, func(l Leak) bool { return l.Who == who && l.Remedy == remedy }); i >= 0 {
+			c.Through[i].add(one.Cost)
+		} else {
+			c.Through = append(c.Through, Leak{Who: who, Cost: one.Cost, Path: pathExcerpt(req.URI), Remedy: remedy})
 		}
-		t.leaks[key].add(one.Cost)
 	}
 }
 
 const strictRemedy = `Add "strict" to challenge, which then asks clicks inside the site too.`
 
 // leakOf says who got a disallowed URL unasked, and what would stop them.
-func leakOf(h *hit, req *accesslog.Request) leakKey {
+func leakOf(h *hit, req *accesslog.Request) (who, remedy string) {
 	const bounded = "Nothing tells them from people. capacity limits what they can take."
 	c := h.client
-	who := "uncatalogued " + c.Category.String() + " clients"
+	who = "uncatalogued " + c.Category.String() + " clients"
 	if c.Entry != nil {
 		who = printable.Text(c.Name)
 	}
 	switch cause := req.Handled.Cause; {
 	case cause == "retried":
-		return leakKey{"browsers that tried again", bounded}
+		return "browsers that tried again", bounded
 	case cause == "grace":
-		return leakKey{who, "It is refused once its grace ends."}
+		return who, "It is refused once its grace ends."
 	case c.Kind() == crawler.Crawler || h.site.treatsAsCrawler(c.Client):
-		return leakKey{who, "No rule bound it for this URL. caddy robots explain says why."}
+		return who, "No rule bound it for this URL. caddy robots explain says why."
 	case c.Kind() != crawler.Person && c.Entry != nil:
-		return leakKey{who, "If it works for nobody, add: treat_as_crawler " + asArgument(who)}
+		return who, "If it works for nobody, add: treat_as_crawler " + asArgument(who)
 	case c.Kind() != crawler.Person:
-		return leakKey{who, "If they work for nobody, add: treat_as_crawler " + c.Category.String()}
+		return who, "If they work for nobody, add: treat_as_crawler " + c.Category.String()
 	case req.Method != "GET" && req.Method != "HEAD":
-		return leakKey{"forms and other writes", "These are never asked, so that nothing that was typed is lost."}
+		return "forms and other writes", "These are never asked, so that nothing that was typed is lost."
 	case !c.isBrowser():
-		return leakKey{"apps, and clients with no name", bounded}
+		return "apps, and clients with no name", bounded
 	case req.Referer == accesslog.RefererSent && h.site.isStrict():
-		return leakKey{"browsers with a Referer", `"strict" asks those that open a page. Only capacity limits forged requests for images.`}
+		return "browsers with a Referer", `"strict" asks those that open a page. Only capacity limits forged requests for images.`
 	case req.Referer == accesslog.RefererSent:
-		return leakKey{"browsers with a Referer", strictRemedy + " Only capacity limits forged requests for images."}
+		return "browsers with a Referer", strictRemedy + " Only capacity limits forged requests for images."
 	}
-	return leakKey{"browsers that seemed not to open a page", bounded}
+	return "browsers that seemed not to open a page", bounded
 }
 
-func (t *challengeTable) summary(isOn bool) Challenges {
-	out := t.Challenges
+func (c *Challenges) summary(isOn bool) Challenges {
+	out := *c
 	out.Through = []Leak{}
-	if !isOn {
-		return out // without the challenge, every browser is unasked, and Unbound has the remedy
-	}
-	for _, leak := range t.leaks {
-		out.Through = append(out.Through, *leak)
+	if isOn { // without the challenge, every browser is unasked, and Unbound has the remedy
+		out.Through = append(out.Through, c.Through...)
 	}
 	slices.SortFunc(out.Through, func(a, b Leak) int {
 		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Who, b.Who), cmp.Compare(a.Remedy, b.Remedy))

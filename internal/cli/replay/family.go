@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/axiomhq/hyperloglog"
+	"github.com/cespare/xxhash/v2"
 )
 
 // A Family is the requests for URLs that have the same path, apart from numbers
@@ -67,16 +68,16 @@ func (d *distinct) count() int64 {
 	return int64(d.sketch.Estimate())
 }
 
-func (t *familyTable) record(addr netip.Addr, url *knownURL, cost Cost) {
-	family, isNew := t.add(url.familyHash, cost)
+func (t *familyTable) record(addr netip.Addr, h *hit) {
+	family, isNew := t.add(xxhash.Sum64String(h.family), h.Cost)
 	if isNew {
-		family.name = url.family
+		family.name = h.family
 	}
-	family.urls.add(url.hash)
+	family.urls.add(h.hash)
 	if addr.IsValid() {
 		family.addresses.add(senderOf(addr).hash())
 	}
-	if url.disallower != nil {
+	if h.disallower != nil {
 		family.disallowed++
 	}
 }

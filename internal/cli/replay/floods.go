@@ -148,9 +148,9 @@ func (t *floodTable) record(req *accesslog.Request, h hit) {
 	// Nothing tells a newcomer's question from a scraper's, so the press stands for it.
 	pressed := handled.Cause == "pressed" && h.party == pressers
 	switch {
-	case wasTurnedAway(handled) && handled.Action != "challenge":
+	case h.wasTurnedAway && handled.Action != "challenge":
 		one.TurnedAway = 1
-	case wasTurnedAway(handled), pressed:
+	case h.wasTurnedAway, pressed:
 		one.Asked = 1
 	}
 	if handled.Action != "allow" {
@@ -161,7 +161,7 @@ func (t *floodTable) record(req *accesslog.Request, h hit) {
 	to := from.Add(handled.Waited)
 	i := slices.IndexFunc(t.floods, func(f *flood) bool { return f.isNear(from, to) })
 	switch {
-	case wasTurnedAway(handled) || handled.Waited >= crowdedWait:
+	case h.wasTurnedAway || handled.Waited >= crowdedWait:
 		if i < 0 {
 			i = t.open(from)
 		}
@@ -171,9 +171,7 @@ func (t *floodTable) record(req *accesslog.Request, h hit) {
 		f.parties.add(&f.later)
 		f.later = parties{}
 		f.stretch(from, to)
-		if slot := f.sample.admit(t.random); slot != nil {
-			*slot = h
-		}
+		f.sample.offer(h)
 	case i < 0 || to.Before(t.floods[i].began):
 	case from.After(t.floods[i].ended) && !pressed:
 		t.floods[i].later[h.party].add(one)
@@ -191,7 +189,7 @@ func (t *floodTable) open(at time.Time) int {
 			t.forgotten++
 		}
 	}
-	t.floods = append(t.floods, &flood{began: at, ended: at, sample: reservoir{size: floodSample}})
+	t.floods = append(t.floods, &flood{began: at, ended: at, sample: reservoir{size: floodSample, random: t.random}})
 	return len(t.floods) - 1
 }
 
@@ -219,14 +217,14 @@ func (t *floodTable) summary() []Flood {
 }
 
 func (f *flood) describe() Flood {
-	all := f.sample.crowd()
+	all := f.sample.hits
 	cause := slices.MaxFunc(all, func(a, b *hit) int { return cmp.Compare(f.parties[a.party].crowded, f.parties[b.party].crowded) })
 	members, most := all.where(func(h *hit) bool { return h.party == cause.party }), f.parties[cause.party]
 	headers, _ := members.commonest(1, (*hit).header)
 	out := Flood{
 		Began: f.began.UTC().Truncate(time.Second), Ended: f.ended.UTC().Truncate(time.Second),
 		Who: partyNames[cause.party], Requests: most.Requests, Stopped: most.stopped,
-		Family: members.family(), Header: printable.Excerpt(headers[0]), Advice: []string{},
+		Family: members.family(), Header: printable.Excerpt(headers[0]),
 	}
 	var hurt [len(partyNames)]bool
 	for i, p := range f.parties {
@@ -237,15 +235,12 @@ func (f *flood) describe() Flood {
 			out.Parties = append(out.Parties, p)
 		}
 	}
-	advise := func(when bool, text string) {
-		if when {
-			out.Advice = append(out.Advice, text)
-		}
-	}
-	advise(f.parties[newBrowsers].TurnedAway > 0 && !cause.site.hasChallenge, `Add "challenge", so that a new visitor can press a button and pass the crowd.`)
-	advise(cause.party == searchEngines && !cause.site.Policy().Verify, `Add "verify", which refuses those that only claim a search engine's name.`)
-	advise(hurt[monitors], `Add "exempt" with the address of your monitor.`)
-	advise(hurt[regulars] || hurt[pressers] || hurt[searchEngines],
+	advice := sentences{}
+	advice.addIf(f.parties[newBrowsers].TurnedAway > 0 && !cause.site.hasChallenge, `Add "challenge", so that a new visitor can press a button and pass the crowd.`)
+	advice.addIf(cause.party == searchEngines && !cause.site.Policy().Verify, `Add "verify", which refuses those that only claim a search engine's name.`)
+	advice.addIf(hurt[monitors], `Add "exempt" with the address of your monitor.`)
+	advice.addIf(hurt[regulars] || hurt[pressers] || hurt[searchEngines],
 		`If the origin had room to spare, raise "capacity". If not, the status command says what uses its time.`)
+	out.Advice = advice
 	return out
 }

@@ -26,8 +26,6 @@ type lineTable struct {
 	pairs   int
 }
 
-func newLineTable() lineTable { return lineTable{tallies: map[matcher.Rule]*lineTally{}} }
-
 func (t *lineTable) record(d *policy.Decision, client *clientTally, one Counts) {
 	tally := t.tallies[d.Verdict.Rule]
 	if tally == nil {

@@ -108,7 +108,7 @@ func (v *survey) isHarmless(hits crowd, patterns ...string) bool {
 	}
 	read := v.people.where(matches)
 	return v.people.where((*hit).isArrival).share(matches) <= 0.02 && read.share((*hit).isArrival) <= 0.2 &&
-		v.people.share(matches) <= mostRead && v.searches.crowd().share(matches) <= mostCrawled
+		v.people.share(matches) <= mostRead && v.searches.hits.share(matches) <= mostCrawled
 }
 
 func (h *hit) picksPage() bool {

@@ -18,6 +18,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/printable"
 	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/internal/site"
+	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 // ErrEmpty is wrapped by Read's error for a sound log with no requests, such
@@ -57,7 +58,7 @@ type Replay struct {
 	timeline   timeline
 	families   familyTable
 	sample     sample
-	challenges challengeTable
+	challenges Challenges
 	floods     floodTable
 
 	logs       []*logRead
@@ -85,16 +86,15 @@ func New(site *site.Fixed, opts Options) *Replay {
 		rulesName:  cmp.Or(opts.RulesName, "robots.txt"),
 		since:      opts.Since,
 		identities: map[identityKey]*identity{},
-		hosts:      newHostFilter(opts.Host),
+		hosts:      hostFilter{only: hostName(opts.Host), seen: map[string]int64{}},
 		clients:    newClientTable(),
-		lines:      newLineTable(),
+		lines:      lineTable{tallies: map[matcher.Rule]*lineTally{}},
 		unbound:    newUnboundTable(),
 		addresses:  newAddressTable(),
 		urls:       urlTable{newTopTable[uint64, *knownURL](topSize)},
 		families:   familyTable{newTopTable[uint64, familyDetail](maxFamilies)},
 		sample:     newSample(),
-		challenges: challengeTable{leaks: map[leakKey]*Leak{}},
-		timeline:   newTimeline(),
+		timeline:   timeline{width: minute, buckets: map[int64]*Period{}},
 		categories: make([]Counts, len(crawler.Categories())),
 	}
 }
@@ -142,37 +142,27 @@ func (r *Replay) judge(req *accesslog.Request) {
 
 	url, isFresh := r.recordURL(site, req.URI, one.Cost)
 	h := hit{
-		Cost: one.Cost, knownURL: url, client: who, series: seriesOf(one, client.Kind()),
-		isFresh: isFresh, gotThrough: isUnasked(req.Handled) && !site.givesLeave(d, req),
+		Cost: one.Cost, knownURL: url, client: who, unix: max(req.Time.Unix(), 0), referer: req.Referer,
+		isRobot: isRobot(client.Kind()), isRefused: one.Refused > 0, isFresh: isFresh,
+		gotThrough: isUnasked(req.Handled) && !site.givesLeave(d, req),
+		wasStopped: !reachedOrigin(req), wasTurnedAway: one.TurnedAway > 0,
 	}
 	r.categories[client.Category].add(one)
-	r.addresses.record(req.Addr, sighting{who, url}, one.Cost)
-	r.families.record(req.Addr, url, one.Cost)
+	r.addresses.record(req.Addr, &h)
+	r.families.record(req.Addr, &h)
 	r.challenges.record(req, &h)
 	r.floods.record(req, h)
 	r.sample.record(req, h)
 	r.noteGaps(req, one)
-	*r.timeline.at(req.Time).count(h.series)++
+	*r.timeline.at(req.Time).countOf(&h)++
 
 	bound := site.binds(d)
-	if url.disallower != nil && !bound && reachedOrigin(req) {
-		r.unbound.record(req.Addr, sighting{who, url}, one.Cost)
+	if url.disallower != nil && !bound && !h.wasStopped {
+		r.unbound.record(req.Addr, &h)
 	}
 	if client.Kind() != crawler.Person {
 		r.recordClient(site, d, req, one, bound)
 	}
-}
-
-func seriesOf(one Counts, kind crawler.Kind) series {
-	switch {
-	case one.Refused > 0:
-		return refusedSeries
-	case one.TurnedAway > 0:
-		return turnedAwaySeries
-	case isRobot(kind):
-		return allowedSeries
-	}
-	return peopleSeries
 }
 
 // recordURL also reports whether the URL is new, or at least neither recent nor popular.
@@ -180,8 +170,7 @@ func (r *Replay) recordURL(site *hostSite, uri string, cost Cost) (*knownURL, bo
 	hash := xxhash.Sum64String(uri)
 	url, isNew := r.urls.add(hash, cost)
 	if isNew || (*url).site != site {
-		family := familyOf(uri)
-		*url = &knownURL{site: site, hash: hash, uri: snippet(uri), family: family, familyHash: xxhash.Sum64String(family)}
+		*url = &knownURL{site: site, hash: hash, family: familyOf(uri), uri: snippet(uri)}
 		if status := site.Policy().URLStatus(policy.Request{URI: uri}, site.Rules()); status.Disallowed() {
 			(*url).disallower = new(status.Verdict.Rule)
 		}

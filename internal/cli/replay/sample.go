@@ -27,13 +27,15 @@ type hit struct {
 	client  *identity
 	visitor *visitor
 	referer accesslog.Referer
-	party   uint8  // in a flood
-	series  series // in the timeline
+	party   uint8 // in a flood
 
-	isFollowed bool // by a link inside the site, as far as the log shows
-	gotThrough bool // to a disallowed URL, with no pass, as this module's log shows
-	isFresh    bool // nobody has lately asked for the URL
-	wasStopped bool // by this module
+	isRobot       bool // its client is a crawler or a fetcher
+	isRefused     bool // by the replay
+	isFollowed    bool // by a link inside the site, as far as the log shows
+	isFresh       bool // nobody has lately asked for the URL
+	gotThrough    bool // to a disallowed URL, with no pass, as this module's log shows
+	wasStopped    bool // by this module
+	wasTurnedAway bool // because the origin was full
 }
 
 // A visitor is what one address has done, before and after the hits that point to it.
@@ -51,13 +53,14 @@ func (v *visitor) isPerson() bool { return v.styled || v.clicked }
 type sample struct {
 	visits, searches reservoir
 	recent, older    map[sender]*visitor
-	random           *rand.Rand
 }
 
 func newSample() sample {
+	random := newRandom()
 	return sample{
-		visits: reservoir{size: maxHits}, searches: reservoir{size: maxSearchHits},
-		recent: map[sender]*visitor{}, random: newRandom(),
+		visits:   reservoir{size: maxHits, random: random},
+		searches: reservoir{size: maxSearchHits, random: random},
+		recent:   map[sender]*visitor{},
 	}
 }
 
@@ -101,10 +104,7 @@ func (s *sample) record(req *accesslog.Request, h hit) {
 	if isAsset || req.Redirected || req.Method != "GET" && req.Method != "HEAD" && req.Method != "" {
 		return
 	}
-	if slot := into.admit(s.random); slot != nil {
-		h.unix, h.referer, h.wasStopped = max(req.Time.Unix(), 0), req.Referer, !reachedOrigin(req)
-		*slot = h
-	}
+	into.offer(h)
 }
 
 // visitor remembers the addresses that were active lately.
@@ -125,21 +125,19 @@ func (s *sample) visitor(addr sender) *visitor {
 
 // A reservoir keeps each hit with the same chance, by Vitter's Algorithm R.
 type reservoir struct {
-	size int
-	seen int64
-	hits []hit
+	size   int
+	random *rand.Rand
+	seen   int64
+	hits   crowd
 }
 
-// admit returns the place for the next hit, or nil if it is not to be kept.
-func (r *reservoir) admit(random *rand.Rand) *hit {
-	if r.seen++; len(r.hits) < r.size {
-		r.hits = append(r.hits, hit{})
-		return &r.hits[len(r.hits)-1]
+func (r *reservoir) offer(h hit) {
+	r.seen++
+	if len(r.hits) < r.size {
+		r.hits = append(r.hits, new(h))
+	} else if i := r.random.Int64N(r.seen); i < int64(r.size) {
+		*r.hits[i] = h
 	}
-	if i := random.Int64N(r.seen); i < int64(r.size) {
-		return &r.hits[i]
-	}
-	return nil
 }
 
 // weight returns how many requests each hit stands for.
@@ -151,22 +149,8 @@ func (r *reservoir) scale(sum float64) int64 { return int64(math.Round(sum * r.w
 // A crowd is some of a sample's hits.
 type crowd []*hit
 
-func (r *reservoir) crowd() crowd {
-	c := make(crowd, len(r.hits))
-	for i := range c {
-		c[i] = &r.hits[i]
-	}
-	return c
-}
-
 func (c crowd) where(test func(*hit) bool) crowd {
-	var out crowd
-	for _, h := range c {
-		if test(h) {
-			out = append(out, h)
-		}
-	}
-	return out
+	return slices.DeleteFunc(slices.Clone(c), func(h *hit) bool { return !test(h) })
 }
 
 // share returns the part of the hits that pass a test, or 0 if there are none.

@@ -7,37 +7,26 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 )
 
-// A sign is one way in which a group of visitors is unlike people.
-type sign uint8
+// A sign is one way in which a group of visitors is unlike people, as a report words it.
+type sign string
 
 const (
-	oneEach sign = iota
-	noStyles
-	noReferer
-	freshURLs
-	fewHeaders
-	strangeHeaders
-	madeUpNames
-	suddenStart
-	noPeople
-	borrowedName
+	oneEach        sign = "Each address made about one request."
+	noStyles       sign = "They loaded no styles or images."
+	noReferer      sign = "They sent no Referer, so they followed no link on the site."
+	freshURLs      sign = "Their URLs hardly ever repeat."
+	fewHeaders     sign = "They share a few identical User-Agent headers."
+	strangeHeaders sign = "They send User-Agent headers that the site's people hardly ever do."
+	madeUpNames    sign = "Their names seem made up: each was seen once."
+	suddenStart    sign = "They started suddenly."
+	noPeople       sign = "Hardly anybody else opens these URLs."
+	borrowedName   sign = "Their name is that of a program which fetches a page when a person asks."
 )
 
-var signWords = [...]string{
-	oneEach:        "Each address made about one request.",
-	noStyles:       "They loaded no styles or images.",
-	noReferer:      "They sent no Referer, so they followed no link on the site.",
-	freshURLs:      "Their URLs hardly ever repeat.",
-	fewHeaders:     "They share a few identical User-Agent headers.",
-	strangeHeaders: "They send User-Agent headers that the site's people hardly ever do.",
-	madeUpNames:    "Their names seem made up: each was seen once.",
-	suddenStart:    "They started suddenly.",
-	noPeople:       "Hardly anybody else opens these URLs.",
-	borrowedName:   "Their name is that of a program which fetches a page when a person asks.",
-}
+var signOrder = []sign{oneEach, noStyles, noReferer, freshURLs, fewHeaders, strangeHeaders, madeUpNames, suddenStart, noPeople, borrowedName}
 
 // signs says which were seen.
-type signs [len(signWords)]bool
+type signs map[sign]bool
 
 // habits are what a site's people do. A sign counts only where they differ: with its
 // images on a CDN, nobody loads any, and with Referrer-Policy, nobody may send a Referer.
@@ -54,13 +43,13 @@ func (v *survey) habits() habits {
 		loadStyles:   v.people.share(func(h *hit) bool { return h.visitor.styled }) >= 0.5,
 		sendReferers: v.people.share((*hit).hasReferer) >= 0.2,
 		headers:      v.people.by((*hit).header),
-		clock:        append(v.suspects.where(func(h *hit) bool { return !v.lone[h] }), v.searches.crowd()...).times(),
+		clock:        append(v.suspects.where(func(h *hit) bool { return !v.lone[h] }), v.searches.hits...).times(),
 	}
 }
 
 // observe returns the signs that the lone hits of a group show, and when those hits began.
 func (v *survey) observe(lone, group crowd) (seen signs, since int64) {
-	site := v.site
+	site, seen := v.site, signs{}
 	// With no people to compare, it takes more to be unlike them.
 	mostEach, mostHeaders := 1.5, 3
 	if site.known {

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,9 +22,6 @@ type Touched struct {
 	People        int64 `json:"people"`
 	SearchEngines int64 `json:"search_engines"`
 }
-
-// An option is one line of a robots block.
-type option struct{ name, argument string }
 
 // applications holds, for each preset, shapes of URL that no other application has.
 var applications = sync.OnceValue(func() map[string]*regexp.Regexp {
@@ -51,11 +47,11 @@ func applicationOf(c crowd) string {
 	return ""
 }
 
-// close finds what the site lacks against a swarm. A known application gets its preset
-// and no patterns, which could close what the preset takes care to leave open.
-func (v *survey) close(members crowd) (options []option) {
+// close returns the lines of a robots block that the site lacks against a swarm. A known application
+// gets its preset and no patterns, which could close what the preset takes care to leave open.
+func (v *survey) close(members crowd) (options []string) {
 	for _, h := range members.where(func(h *hit) bool { return h.client.Entry != nil && !h.site.treatsAsCrawler(h.client.Client) }) {
-		options = append(options, option{"treat_as_crawler", asArgument(h.client.Name)})
+		options = append(options, "treat_as_crawler "+asArgument(h.client.Name))
 	}
 	open, name := members.where(func(h *hit) bool { return h.disallower == nil }), applicationOf(members.thin(200))
 	patterns, _ := preset.Patterns(name) // with no name there are none
@@ -63,29 +59,30 @@ func (v *survey) close(members crowd) (options []option) {
 	case 10*len(open) < len(members):
 	case name == "":
 		for _, pattern := range v.patterns(open.thin(1000)) {
-			options = append(options, option{"disallow", pattern})
+			options = append(options, "disallow "+pattern)
 		}
 	case open.thin(200).share(matchesAny(patterns)) >= 0.2 && !open[0].site.hasPreset(name):
-		options = append(options, option{"preset", name})
+		options = append(options, "preset "+name)
 	}
 	return options
 }
 
-func (v *survey) suggest(options []option, members crowd) (out Suggestion) {
-	slices.SortFunc(options, func(a, b option) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.argument, b.argument)) })
+func (v *survey) suggest(options []string, members crowd) (out Suggestion) {
+	lines := slices.Compact(slices.Sorted(slices.Values(options)))
 	// One swarm's patterns must not close what another's preset leaves open.
-	hasPreset := slices.ContainsFunc(options, func(o option) bool { return o.name == "preset" })
-	var lines, closed []string
-	for _, o := range slices.DeleteFunc(slices.Compact(slices.Clone(options)), func(o option) bool { return hasPreset && o.name == "disallow" }) {
-		lines = append(lines, o.name+" "+o.argument)
-		switch o.name {
+	if slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "preset ") }) {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "disallow ") })
+	}
+	var closed []string
+	for _, line := range lines {
+		switch option, argument, _ := strings.Cut(line, " "); option {
 		case "disallow":
-			closed = append(closed, o.argument)
+			closed = append(closed, argument)
 		case "preset":
-			patterns, _ := preset.Patterns(o.argument)
+			patterns, _ := preset.Patterns(argument)
 			closed = append(closed, patterns...)
 		default:
-			out.Advice = append(out.Advice, o.name+" refuses "+o.argument+" on disallowed URLs only. The block option would refuse it everywhere, even when it works for somebody.")
+			out.Advice = append(out.Advice, option+" refuses "+argument+" on disallowed URLs only. The block option would refuse it everywhere, even when it works for somebody.")
 		}
 	}
 	site := members[len(members)/2].site
@@ -111,7 +108,7 @@ func (v *survey) suggest(options []option, members crowd) (out Suggestion) {
 	out.Touched = Touched{
 		Swarm:         v.visits.scale(members.thin(1000).share(matches) * float64(len(members))),
 		People:        touched(&v.visits, v.suspects.where(func(h *hit) bool { return !v.isAccused(h) })),
-		SearchEngines: touched(&v.searches, v.searches.crowd()),
+		SearchEngines: touched(&v.searches, v.searches.hits),
 	}
 	return out
 }

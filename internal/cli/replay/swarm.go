@@ -106,13 +106,13 @@ type survey struct {
 	people   crowd // those from visitors who showed that they are people
 	site     habits
 	madeUp   map[*hit]bool
-	lone     map[*hit]bool   // those that could be a swarm's
-	signs    map[*hit]*signs // of the group in which a hit was found to be a swarm's
+	lone     map[*hit]bool  // those that could be a swarm's
+	signs    map[*hit]signs // of the group in which a hit was found to be a swarm's
 }
 
 func (s *sample) survey() *survey {
-	v := &survey{sample: s, madeUp: map[*hit]bool{}, lone: map[*hit]bool{}, signs: map[*hit]*signs{}}
-	all := s.visits.crowd()
+	v := &survey{sample: s, madeUp: map[*hit]bool{}, lone: map[*hit]bool{}, signs: map[*hit]signs{}}
+	all := s.visits.hits
 	names := all.where(func(h *hit) bool { return !h.client.isBrowser() }).by(func(h *hit) string {
 		product, _, _ := strings.Cut(h.header(), "/")
 		return cmp.Or(h.client.Name, product)
@@ -158,7 +158,7 @@ func (v *survey) excusePersonalLinks(all crowd) {
 		}
 	}
 	maps.DeleteFunc(counts, func(_ link, n int) bool { return n < 5 })
-	areas, searches := all.by((*hit).area), v.searches.crowd()
+	areas, searches := all.by((*hit).area), v.searches.hits
 	for l := range counts {
 		isLink := func(h *hit) bool {
 			rest, starts := strings.CutPrefix(h.uri, l.before)
@@ -185,7 +185,7 @@ func (v *survey) accuseName(hits crowd) {
 	if !v.site.known || len(hits) < len(v.people) || !hits.arePages() || hits.share(func(h *hit) bool { return h.isFresh }) < 0.75 {
 		return
 	}
-	seen := &signs{oneEach: float64(len(hits)) <= 2.5*hits.addresses(), freshURLs: true, suddenStart: sudden, borrowedName: true}
+	seen := signs{oneEach: float64(len(hits)) <= 2.5*hits.addresses(), freshURLs: true, suddenStart: sudden, borrowedName: true}
 	for _, h := range hits.where(func(h *hit) bool { return h.unix >= since }) {
 		v.signs[h], v.suspects = seen, append(v.suspects, h)
 	}
@@ -212,7 +212,7 @@ func (v *survey) accuse() {
 			}
 			for _, h := range lone {
 				if isSwarm && h.unix >= since {
-					v.signs[h] = &seen
+					v.signs[h] = seen
 				} else if 3*len(lone) <= len(group) {
 					v.lone[h] = false // the people around it vouch for it better than a wider group could
 				}
@@ -235,7 +235,7 @@ func (s *sample) findSwarms(out *Summary) {
 	}
 	slices.SortFunc(crowds, func(a, b crowd) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a[0].uri, b[0].uri)) })
 
-	all, loose := []option{}, crowd{}
+	all, loose := []string{}, crowd{}
 	for _, members := range crowds {
 		swarm := v.describe(members, out.Cost)
 		if swarm.Requests < minSwarm || !swarm.Share.isCostly() {
@@ -290,9 +290,9 @@ func (v *survey) describe(members crowd, total Cost) Swarm {
 	if began, _ := start(members, v.site.clock); began > 0 {
 		out.Began = time.Unix(began, 0).UTC()
 	}
-	for s, words := range signWords {
+	for _, s := range signOrder {
 		if members.share(func(h *hit) bool { return v.signs[h][s] }) >= 0.5 {
-			out.Signs = append(out.Signs, words)
+			out.Signs = append(out.Signs, string(s))
 		}
 	}
 	return out

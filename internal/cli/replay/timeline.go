@@ -63,8 +63,6 @@ type timeline struct {
 	first, last time.Time
 }
 
-func newTimeline() timeline { return timeline{width: minute, buckets: map[int64]*Period{}} }
-
 // at returns the bucket in which to count a request.
 func (l *timeline) at(t time.Time) *Period {
 	unix := t.Unix()
@@ -108,30 +106,29 @@ func (p *Period) add(other *Period) {
 	p.TurnedAway += other.TurnedAway
 }
 
-// A series is one of the counts of a Period.
-type series uint8
-
-const (
-	peopleSeries series = iota
-	allowedSeries
-	refusedSeries
-	turnedAwaySeries
-)
-
-func (p *Period) count(s series) *int64 {
-	return [...]*int64{&p.People, &p.Allowed, &p.Refused, &p.TurnedAway}[s]
+// countOf returns the count to which a hit belongs.
+func (p *Period) countOf(h *hit) *int64 {
+	switch {
+	case h.isRefused:
+		return &p.Refused
+	case h.wasTurnedAway:
+		return &p.TurnedAway
+	case h.isRobot:
+		return &p.Allowed
+	}
+	return &p.People
 }
 
 // markSwarms moves the swarms' requests to a count of their own. Each hit stands for weight requests.
 func (t Timeline) markSwarms(hits crowd, weight float64) {
 	for n, h := range hits {
 		next := sort.Search(len(t.Periods), func(i int) bool { return t.Periods[i].Start.Unix() > h.unix })
-		if next == 0 || h.series == refusedSeries {
+		if next == 0 || h.isRefused {
 			continue
 		}
 		period := &t.Periods[next-1]
-		moved := min(int64(float64(n+1)*weight)-int64(float64(n)*weight), *period.count(h.series))
-		*period.count(h.series) -= moved
+		moved := min(int64(float64(n+1)*weight)-int64(float64(n)*weight), *period.countOf(h))
+		*period.countOf(h) -= moved
 		period.Swarm += moved
 	}
 }

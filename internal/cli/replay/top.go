@@ -92,3 +92,11 @@ func (t *topTable[K, Detail]) costliest() []*topEntry[K, Detail] {
 	}
 	return list
 }
+
+// busiest returns the n names with the highest counts.
+func busiest(counts map[string]int64, n int) []string {
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
+	})
+	return names[:min(n, len(names))]
+}

@@ -32,20 +32,20 @@ func newUnboundTable() unboundTable {
 	return unboundTable{addresses: newAddressTable(), distinct: hyperloglog.New16NoSparse(), lines: map[matcher.Rule]*UnboundLine{}}
 }
 
-func (t *unboundTable) record(addr netip.Addr, seen sighting, cost Cost) {
-	t.total.add(cost)
-	if seen.client.Kind() == crawler.Person {
+func (t *unboundTable) record(addr netip.Addr, h *hit) {
+	t.total.add(h.Cost)
+	if h.client.Kind() == crawler.Person {
 		t.people++
 	}
-	t.addresses.record(addr, seen, cost)
+	t.addresses.record(addr, h)
 	if addr.IsValid() {
 		t.distinct.InsertHash(senderOf(addr).hash())
 	}
-	rule := *seen.url.disallower
+	rule := *h.disallower
 	if t.lines[rule] == nil {
 		t.lines[rule] = &UnboundLine{Line: rule.Line, Rule: printable.Excerpt(rule.String())}
 	}
-	t.lines[rule].add(cost)
+	t.lines[rule].add(h.Cost)
 }
 
 func (t *unboundTable) summary(challenging bool) Unbound {

@@ -10,20 +10,23 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
+// sentences are the warnings, the caveats or the advice in a report.
+type sentences []string
+
+func (s *sentences) addIf(when bool, text string) {
+	if when {
+		*s = append(*s, text)
+	}
+}
+
 func (r *Replay) caveats(s *Summary) []string {
-	caveats := []string{
+	caveats := sentences{
 		"Old requests are judged by today's robots.txt: a crawler may have obeyed the file as it was then.",
 		"Clients are taken at their word: verify, grace and crawl_delay are not replayed.",
 	}
-	if untimed := s.Requests - s.Timed; untimed > 0 {
-		caveats = append(caveats, "The logs give no server time for "+Amount(untimed, "request")+". In nginx, add $request_time to the log format.")
-	}
-	if len(s.Swarms) > 0 && r.sample.isPartial() {
-		caveats = append(caveats, "The figures on swarms and on the suggested block are estimates from a sample of the requests.")
-	}
-	if r.proxied > s.Requests/2 {
-		caveats = append(caveats, "Most requests came from private addresses. If those are a proxy's, log the client's address, or X-Forwarded-For.")
-	}
+	caveats.addIf(s.Timed < s.Requests, "The logs give no server time for "+Amount(s.Requests-s.Timed, "request")+". In nginx, add $request_time to the log format.")
+	caveats.addIf(len(s.Swarms) > 0 && r.sample.isPartial(), "The figures on swarms and on the suggested block are estimates from a sample of the requests.")
+	caveats.addIf(r.proxied > s.Requests/2, "Most requests came from private addresses. If those are a proxy's, log the client's address, or X-Forwarded-For.")
 	return caveats
 }
 
@@ -55,12 +58,8 @@ func (s Skip) Sentence() string {
 }
 
 func (r *Replay) warnings(s *Summary) []string {
-	warnings := []string{}
-	warn := func(when bool, text string) {
-		if when {
-			warnings = append(warnings, text)
-		}
-	}
+	warnings := sentences{}
+	warn := warnings.addIf
 
 	rules, oneFile := r.sites.common.Rules(), r.sites.find == nil
 	warn(r.sites.unjudged > 0, "No rules could be had for the hosts of "+Amount(r.sites.unjudged, "request")+", which count as allowed. Give --host, or --robots.")
