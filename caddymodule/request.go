@@ -26,6 +26,7 @@ type exchange struct {
 	r       *http.Request
 	server  *caddyhttp.Server
 	arrival arrival
+	trusted bool // the peer is one of the server's trusted proxies
 }
 
 // describe sets the facts of the request as the client sent it, whatever handlers have changed since.
@@ -33,10 +34,15 @@ func (x *exchange) describe(uri string) {
 	r := x.r
 	x.noteArrival()
 	text, _ := caddyhttp.GetVar(r.Context(), caddyhttp.ClientIPVarKey).(string)
+	x.trusted, _ = caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool)
 	addr, _ := netip.ParseAddr(text)
 	x.Request = request.Facts{
 		Method: r.Method, URI: uri, UserAgent: r.UserAgent(), Header: r.Header, Addr: network.Plain(addr), Arrived: time.Now(),
-		Authority: x.authority(), Host: x.hostKey(), Route: x,
+		Authority: x.arrival.host, Route: x,
+		Host: source.Key{Server: x.listener(), Host: source.CanonicalHost(x.arrival.host), HTTPS: r.TLS != nil},
+	}
+	if x.trusted {
+		believeProxy(&x.Request)
 	}
 }
 
@@ -50,29 +56,17 @@ func (x *exchange) original() (requestURI string, u *url.URL, remoteAddr string)
 	return original.RequestURI, original.URL, original.RemoteAddr
 }
 
-// authority returns the Host that the client sent, to us or to a trusted proxy.
-func (x *exchange) authority() string {
-	if hosts := x.r.Header["X-Forwarded-Host"]; len(hosts) > 0 && x.isFromTrustedProxy() {
-		return hosts[len(hosts)-1] // of several, reverse_proxy passes on the last
+// believeProxy takes the scheme and the Host that the client sent to a trusted proxy. Of several, reverse_proxy passes on the last.
+func believeProxy(req *request.Facts) {
+	if proto := req.Header["X-Forwarded-Proto"]; len(proto) > 0 {
+		req.Host.HTTPS = strings.HasPrefix(strings.ToLower(proto[len(proto)-1]), "https")
 	}
-	return x.arrival.host
-}
-
-// hostKey says whose robots.txt binds the request.
-func (x *exchange) hostKey() source.Key {
-	r := x.r
-	key := source.Key{Server: x.listener(), Host: source.CanonicalHost(x.arrival.host), HTTPS: r.TLS != nil}
-	if !x.isFromTrustedProxy() {
-		return key
+	if hosts := req.Header["X-Forwarded-Host"]; len(hosts) > 0 {
+		req.Authority = hosts[len(hosts)-1]
+		if host := source.CanonicalHost(req.Authority); host != req.Host.Host && httpguts.ValidHostHeader(host) {
+			req.Host.Forwarded = host
+		}
 	}
-	// Of several, reverse_proxy passes on the last.
-	if proto := r.Header["X-Forwarded-Proto"]; len(proto) > 0 {
-		key.HTTPS = strings.HasPrefix(strings.ToLower(proto[len(proto)-1]), "https")
-	}
-	if host := source.CanonicalHost(x.authority()); host != key.Host && httpguts.ValidHostHeader(host) {
-		key.Forwarded = host
-	}
-	return key
 }
 
 // listener returns the address that the request came to, as the configuration has it.
@@ -92,11 +86,6 @@ func (x *exchange) listener() string {
 func (x *exchange) localAddr() net.Addr {
 	addr, _ := x.r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	return addr
-}
-
-func (x *exchange) isFromTrustedProxy() bool {
-	trusted, _ := caddyhttp.GetVar(x.r.Context(), caddyhttp.TrustedProxyVarKey).(bool)
-	return trusted
 }
 
 // Origin implements request.Route. The way to robots.txt is the whole server and
@@ -124,7 +113,7 @@ func (x *exchange) Names(key source.Key) bool {
 // Peer implements request.Route.
 func (x *exchange) Peer() request.Peer {
 	remote, _ := netip.ParseAddrPort(x.r.RemoteAddr)
-	return request.Peer{Addr: network.Plain(remote.Addr()), Trusted: x.isFromTrustedProxy(), Strict: x.server.TrustedProxiesStrict > 0}
+	return request.Peer{Addr: network.Plain(remote.Addr()), Trusted: x.trusted, Strict: x.server.TrustedProxiesStrict > 0}
 }
 
 // Resend implements site.Server.
