@@ -33,10 +33,10 @@ var keyNames = [...]string{
 var signalKeys = []string{"Content-Signal", "Content-Usage"}
 
 var (
-	wellFormedKey = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+	wellFormedKey = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
 
-	// htmlEntity matches before a comment, or across its start, since the # of "&#38;" starts one.
-	htmlEntity = regexp.MustCompile(`^[^#]*?(&(?:amp|apos|ast|dollar|equals|gt|lt|nbsp|quest|quot|sol|#\d+|#[xX][[:xdigit:]]+);)`)
+	// htmlEntity matches what may be one before a comment, or across its start, since the # of "&#38;" starts one.
+	htmlEntity = regexp.MustCompile(`^[^#]*?(&#?\w+;)`)
 )
 
 // Diagnostics reads the file again and returns its bad lines, in order.
@@ -83,6 +83,9 @@ func diagnose(l Line, grouped bool) (message string, advice bool) {
 			return fmt.Sprintf("crawlers read the invisible character %U as text; retype the line", r), false
 		}
 	}
+	if m := coinedRule.FindStringSubmatch(l.field); m != nil {
+		return fmt.Sprintf("%s is not a standard key, and a parser that goes by a key's start, as Google's does, reads it as %s", printable(l.field), m[1]), true
+	}
 	if l.Key == Unknown {
 		return diagnoseUnknown(l, grouped)
 	}
@@ -128,7 +131,7 @@ func diagnoseValue(l Line) string {
 	case UserAgent:
 		return diagnoseName(l.Value)
 	case Allow, Disallow:
-		if m := htmlEntity.FindStringSubmatch(l.Text); m != nil {
+		if m := htmlEntity.FindStringSubmatch(l.Text); m != nil && !strings.HasSuffix(html.UnescapeString(m[1]), ";") {
 			return fmt.Sprintf(`robots.txt is not HTML, so "%s" does not stand for %+.8q; write the character itself`, printable(m[1]), html.UnescapeString(m[1]))
 		}
 		return diagnosePattern(l.Value)

@@ -51,6 +51,7 @@ func TestDiagnostics(t *testing.T) {
 		{"a signal in no group", "content-usage: train-ai=n\n" + all, 1, "Content-Usage before any User-agent line"},
 		{"a misspelt signal", all + "Content-Signals: ai-train=no", 2, `did you mean "Content-Signal"?`},
 		{"an entity", all + "Allow: /a?b&amp;c", 2, `"&amp;" does not stand for "&"`},
+		{"a letter's entity", all + "Disallow: /caf&eacute;/", 2, `"&eacute;" does not stand for "\u00e9"`},
 		{"an entity that starts a comment", all + "Disallow: /a?b&#038;c", 2, `"&#038;" does not stand for "&"`},
 		{"HTML", "<!DOCTYPE html>\n<title>Not found</title>", 1, "HTML page"},
 		{"UTF-16 without a mark", "U\x00s\x00e\x00r\x00", 1, "UTF-16"},
@@ -63,6 +64,20 @@ func TestDiagnostics(t *testing.T) {
 				t.Errorf("got %+v, want line %d with %q", got, tt.line, tt.want)
 			}
 		})
+	}
+}
+
+func TestAVendorsKeyIsAdviceAndClosesNothing(t *testing.T) {
+	for _, line := range []string{"DisallowAITraining: /", "Disallow-Training: /", "Allow-AI: yes", "llms.txt: https://a.example/llms.txt"} {
+		rules := Parse([]byte(all + line))
+		if got := rules.Diagnostics(); len(got) != 1 || !got[0].Advice || !rules.For(Agent{}).Match("/page").Allowed {
+			t.Errorf("%s: got %+v, and the verdict %+v", line, got, rules.For(Agent{}).Match("/page"))
+		}
+	}
+	for _, line := range []string{"Disallowed: /", "DISALLOWED: /"} {
+		if Parse([]byte(all + line)).For(Agent{}).Match("/page").Allowed {
+			t.Errorf("%s is a slip for Disallow, and should close the page", line)
+		}
 	}
 }
 
@@ -79,7 +94,7 @@ func TestRealPathsAndCommentsAreNoMistakes(t *testing.T) {
 		"Disallow: /wiki/Mercury_(planet)", "Disallow: /wiki/Mercury_(planet)?action=edit", "Disallow: /*/(S(*))", "Disallow: /wiki/C++",
 		"Disallow: /.*", "Disallow: /*/.*/", "Disallow: /index.*", "Disallow: /*.*", "Disallow: /*?f[0]=", "Disallow: /*?f[price-range]",
 		"Disallow: /*?ids=1|2", "Disallow: /*?f[Id]=", "Disallow: /St.+Louis", "Disallow: /{{url}}", "Disallow: /wiki/Sitemap:Index", "Disallow: /wiki/Help:Allow:List",
-		"Disallow: /*?a&copy=1;b", "Disallow: /*&amp=1", "Disallow: /a # Q&amp;A", "Content-Signal: ai-train=no",
+		"Disallow: /*?a&copy=1;b", "Disallow: /*&amp=1", "Disallow: /*&copyright;", "Disallow: /*&id;", "Disallow: /a # Q&amp;A", "Content-Signal: ai-train=no",
 		"# Disallow: /old", "#Disallow: /old", "# DisAllow: /old", "Disallow: /a # was Disallow: /b", "# e.g. User-agent: *",
 	} {
 		if got := Parse([]byte(all + line)).Diagnostics(); got != nil {

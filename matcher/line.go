@@ -2,6 +2,7 @@ package matcher
 
 import (
 	"iter"
+	"regexp"
 	"strings"
 )
 
@@ -40,6 +41,9 @@ var spellings = []struct {
 	{"disallaw", Disallow},
 	{"site-map", Sitemap},
 }
+
+// coinedRule matches a vendor's key that starts like a rule's, such as DisallowAITraining.
+var coinedRule = regexp.MustCompile(`^([Dd]isallow|[Aa]llow)[A-Z_-][\w-]+$`)
 
 // A Line is one line of the file.
 type Line struct {
@@ -102,6 +106,10 @@ func readLine(number int, text string) Line {
 			l.Key = sp.key
 			break
 		}
+	}
+	// Most crawlers skip such a key, so it closes nothing. What it opens stays open, since Google reads it so.
+	if l.Key == Disallow && len(l.field) > len("Disallow") && coinedRule.MatchString(l.field) {
+		l.Key = Unknown
 	}
 	return l
 }
