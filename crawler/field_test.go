@@ -16,6 +16,7 @@ func TestClientsWhoseNamesMislead(t *testing.T) {
 		},
 		crawler.Monitor: {
 			"Koj Bot", "Mozilla/5.0 (compatible; IsDownBot/1.0;)", "Testomatobot/1.0 minicrawler/5.2.2",
+			"Inspingbot/1.0 (+https://www.insping.com/)", "Mozilla/5.0 (compatible; SISTRIX Optimizer; Uptime; +https://www.sistrix.com/faq/uptime)",
 			"Mozilla/4.0 (compatible; MSIE 6.0; Windows NT 5.1; SV1; http://www.changedetection.com/bot.html )",
 		},
 		crawler.Other: {
