@@ -8,12 +8,8 @@ import (
 var smallStyleSheet = bytes.Repeat([]byte("p { margin: 1em 0 }\n"), 100)
 
 func benchChallenge(s *suite) error {
-	sv, err := s.startServers("wrk")
-	if err != nil {
-		return err
-	}
-	proxy := proxyTo(sv.origins.plain)
-	at, err := sv.serve(s.ctx, proxy, "robots {\nchallenge {\nsecret bench\n}\n}\n"+proxy)
+	proxy := proxyTo(s.origins.plain)
+	at, err := s.serve(s.ctx, proxy, "robots {\nchallenge {\nsecret bench\n}\n}\n"+proxy)
 	if err != nil {
 		return err
 	}
@@ -32,14 +28,10 @@ func benchChallenge(s *suite) error {
 
 // benchCapacity measures a quiet day: wrk keeps fewer requests going than there are places.
 func benchCapacity(s *suite) error {
-	sv, err := s.startServers("wrk")
-	if err != nil {
-		return err
-	}
 	site := func(more string) string {
-		return "robots {\nchallenge {\nsecret bench\n}\n" + more + "}\n" + proxyTo(sv.origins.plain)
+		return "robots {\nchallenge {\nsecret bench\n}\n" + more + "}\n" + proxyTo(s.origins.plain)
 	}
-	at, err := sv.serve(s.ctx, site(""), site("capacity 100\n"))
+	at, err := s.serve(s.ctx, site(""), site("capacity 100\n"))
 	if err != nil {
 		return err
 	}

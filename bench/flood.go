@@ -18,10 +18,6 @@ var visitors = []string{"Reader", "Editor", "Pass holder", "Monitor", "Googlebot
 
 // benchFlood runs the cases side by side in one Caddy, each with a site and an origin of its own.
 func benchFlood(s *suite) error {
-	sv, err := s.startServers()
-	if err != nil {
-		return err
-	}
 	cases := floodtest.Cases()
 	if s.quick { // it cannot wait for a pass to grow old, so it leaves out the swarms that have passes too
 		cases = slices.DeleteFunc(floodtest.Disguises(), floodtest.Case.SwarmPresses)
@@ -33,7 +29,7 @@ func benchFlood(s *suite) error {
 		defer server.Close()
 		sites[i] = "robots {\nchallenge\ncapacity 4\n}\n" + proxyTo(server.Listener.Addr().String())
 	}
-	at, err := sv.serve(s.ctx, sites...)
+	at, err := s.serve(s.ctx, sites...)
 	if err != nil {
 		return err
 	}
@@ -58,7 +54,7 @@ func benchFlood(s *suite) error {
 	}
 	runs.Wait()
 	head := "| The case | " + strings.Join(visitors, " | ") + " | Reached |\n" + strings.Repeat("|---", len(visitors)+2) + "|\n"
-	s.report.notes = append(s.report.notes, head+strings.Join(rows, "\n"))
+	s.notes = append(s.notes, head+strings.Join(rows, "\n"))
 	return errors.Join(append(errs, s.ctx.Err())...)
 }
 

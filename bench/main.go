@@ -12,42 +12,42 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 )
 
-// A suite is one run's settings and results.
+// A suite is one run's settings, servers and results.
 type suite struct {
 	ctx    context.Context
 	quick  bool
 	rounds int
+	servers
 
-	binary  string   // the Caddy to measure, or "" to build one
-	servers *servers // started by the first benchmark that needs them
-	report  report
+	speeds []string // the rows of the table of speeds
+	notes  []string // what follows that table
 }
 
-// A benchmark adds one or more rows to the suite's report.
+// A benchmark adds one or more rows to the suite's results.
 type benchmark struct {
-	name string
-	run  func(*suite) error
+	name  string
+	needs string // the program that it runs besides nginx, if any
+	run   func(*suite) error
 }
 
 var benchmarks = []benchmark{
-	{"person", benchPerson},
-	{"hosting", benchHosting},
-	{"challenge", benchChallenge},
-	{"capacity", benchCapacity},
-	{"flood", benchFlood},
-	{"refusal", benchRefusal},
-	{"page", benchPage},
-	{"gzip", benchGzip},
+	{"person", "wrk", benchPerson},
+	{"hosting", "h2load", benchHosting},
+	{"challenge", "wrk", benchChallenge},
+	{"capacity", "wrk", benchCapacity},
+	{"flood", "", benchFlood},
+	{"refusal", "wrk", benchRefusal},
+	{"page", "wrk", benchPage},
+	{"gzip", "wrk", benchGzip},
 }
-
-// errSkipped marks a benchmark that lacks a program.
-var errSkipped = errors.New("skipped")
 
 func main() {
 	if err := run(); err != nil {
@@ -79,24 +79,48 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	s := &suite{ctx: ctx, quick: *quick, rounds: *rounds, binary: *binary}
+	s := &suite{ctx: ctx, quick: *quick, rounds: *rounds, servers: servers{binary: *binary}}
 	if *quick {
 		s.rounds = 1
 	}
-	defer func() { s.servers.stop() }()
-
+	defer s.stop()
 	for _, b := range benchmarks {
 		if !slices.Contains(chosen, b.name) {
 			continue
 		}
-		fmt.Fprintln(os.Stderr, "running", b.name)
-		if err := b.run(s); errors.Is(err, errSkipped) {
-			s.report.skipped = append(s.report.skipped, fmt.Sprintf("`%s` was %v.", b.name, err))
-		} else if err != nil {
+		if err := s.run(b); err != nil {
 			return fmt.Errorf("%s: %w", b.name, err)
 		}
-		s.servers.stopCaddies()
 	}
-	fmt.Print(s.report.markdown(s.rounds))
+	s.print()
 	return nil
+}
+
+// run runs a benchmark, unless a program that it needs is missing.
+func (s *suite) run(b benchmark) error {
+	fmt.Fprintln(os.Stderr, "running", b.name)
+	for _, program := range strings.Fields(b.needs + " nginx") {
+		if _, err := exec.LookPath(program); err != nil {
+			s.notes = append(s.notes, fmt.Sprintf("`%s` was skipped: %s is not on the PATH.", b.name, program))
+			return nil
+		}
+	}
+	if s.dir == "" {
+		if err := s.start(s.ctx); err != nil {
+			return err
+		}
+	}
+	defer s.stopCaddies()
+	return b.run(s)
+}
+
+func (s *suite) print() {
+	if len(s.speeds) > 0 {
+		fmt.Printf("| Work | Beside | Speed | Medians |\n|---|---|---|---|\n%s\n\n", strings.Join(s.speeds, "\n"))
+	}
+	for _, note := range s.notes {
+		fmt.Printf("%s\n\n", note)
+	}
+	fmt.Printf("Rounds: %d. Figures are medians, with the quartiles in brackets. %s, %s/%s, %d cores.\n",
+		s.rounds, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 }

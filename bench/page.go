@@ -26,12 +26,8 @@ func crawlWithGzip(to endpoint, path string, body []byte) *load {
 }
 
 func benchPage(s *suite) error {
-	sv, err := s.startServers("wrk")
-	if err != nil {
-		return err
-	}
-	proxy := proxyTo(sv.origins.plain)
-	at, err := sv.serve(s.ctx, proxy, "robots\n"+proxy)
+	proxy := proxyTo(s.origins.plain)
+	at, err := s.serve(s.ctx, proxy, "robots\n"+proxy)
 	if err != nil {
 		return err
 	}
@@ -40,14 +36,10 @@ func benchPage(s *suite) error {
 }
 
 func benchGzip(s *suite) error {
-	sv, err := s.startServers("wrk")
-	if err != nil {
-		return err
-	}
-	proxy := proxyTo(sv.origins.gzip)
+	proxy := proxyTo(s.origins.gzip)
 	// The third site insists on gzip from the origin, as we do from a distant one.
-	at, err := sv.serve(s.ctx, proxy, "robots\n"+proxy,
-		"robots\nreverse_proxy "+sv.origins.gzip+" {\nheader_up Accept-Encoding gzip\n}")
+	at, err := s.serve(s.ctx, proxy, "robots\n"+proxy,
+		"robots\nreverse_proxy "+s.origins.gzip+" {\nheader_up Accept-Encoding gzip\n}")
 	if err != nil {
 		return err
 	}

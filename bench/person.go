@@ -26,12 +26,8 @@ func visit(to endpoint) *load {
 }
 
 func benchPerson(s *suite) error {
-	sv, err := s.startServers("wrk")
-	if err != nil {
-		return err
-	}
-	proxy := proxyTo(sv.origins.plain)
-	at, err := sv.serve(s.ctx, proxy, "robots\n"+proxy, refuseByRegexp()+proxy)
+	proxy := proxyTo(s.origins.plain)
+	at, err := s.serve(s.ctx, proxy, "robots\n"+proxy, refuseByRegexp()+proxy)
 	if err != nil {
 		return err
 	}
@@ -43,16 +39,12 @@ func benchPerson(s *suite) error {
 // benchHosting needs a process for each side, since a thousand handlers change the whole heap.
 func benchHosting(s *suite) error {
 	const sites = 1000
-	sv, err := s.startServers("h2load")
-	if err != nil {
-		return err
-	}
-	if err := sv.writeCertificate("site.pem", "*.bench.test"); err != nil {
+	if err := s.writeCertificate("site.pem", "*.bench.test"); err != nil {
 		return err
 	}
 	var sides []*load
 	for _, robots := range []string{"", "robots\n"} {
-		at, err := sv.freeAddresses(1)
+		at, err := s.freeAddresses(1)
 		if err != nil {
 			return err
 		}
@@ -60,9 +52,9 @@ func benchHosting(s *suite) error {
 		url := func(site int) string { return fmt.Sprintf("https://site%04d.bench.test:%s", site, port) }
 		var blocks strings.Builder
 		for site := range sites {
-			fmt.Fprintf(&blocks, "%s {\ntls site.pem site.pem\nlog\n%s%s}\n", url(site), robots, proxyTo(sv.origins.plain))
+			fmt.Fprintf(&blocks, "%s {\ntls site.pem site.pem\nlog\n%s%s}\n", url(site), robots, proxyTo(s.origins.plain))
 		}
-		if err := sv.runCaddy(s.ctx, blocks.String(), at); err != nil {
+		if err := s.runCaddy(s.ctx, blocks.String(), at); err != nil {
 			return err
 		}
 		// Caddy tries the sites in turn, so the one in the middle is typical.

@@ -21,10 +21,6 @@ func disallowedURL() (string, matcher.Rule) {
 }
 
 func benchRefusal(s *suite) error {
-	sv, err := s.startServers("wrk")
-	if err != nil {
-		return err
-	}
 	path, rule := disallowedURL()
 	explanation := fmt.Appendf(nil, "robots.txt line %d disallows this URL for GPTBot: %s\n", rule.Line, rule)
 	refused := func(to endpoint, body []byte) *load {
@@ -32,8 +28,8 @@ func benchRefusal(s *suite) error {
 	}
 
 	// The baseline copies the header of a real refusal, so the two cannot drift apart.
-	proxy := proxyTo(sv.origins.plain)
-	at, err := sv.serve(s.ctx, "robots\n"+proxy)
+	proxy := proxyTo(s.origins.plain)
+	at, err := s.serve(s.ctx, "robots\n"+proxy)
 	if err != nil {
 		return err
 	}
@@ -41,8 +37,8 @@ func benchRefusal(s *suite) error {
 	if err != nil {
 		return err
 	}
-	sv.stopCaddies()
-	if at, err = sv.serve(s.ctx, respondAs(model), "robots\n"+proxy, refuseByRegexp()+proxy); err != nil {
+	s.stopCaddies()
+	if at, err = s.serve(s.ctx, respondAs(model), "robots\n"+proxy, refuseByRegexp()+proxy); err != nil {
 		return err
 	}
 	return s.race("`respond` sending the same headers and body", refused(at[0], explanation),

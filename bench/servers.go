@@ -16,7 +16,7 @@ import (
 // servers is nginx, and the Caddy processes of one benchmark, in a temporary folder.
 type servers struct {
 	dir     string
-	binary  string // Caddy's
+	binary  string // the Caddy to measure, or "" to build one
 	origins origins
 	nginx   []*exec.Cmd
 	caddies []*exec.Cmd
@@ -29,26 +29,12 @@ type endpoint struct {
 	addr string // where it listens
 }
 
-// startServers returns the servers, with nginx running. The programs are those
-// that the benchmark needs besides.
-func (s *suite) startServers(programs ...string) (*servers, error) {
-	for _, program := range append(programs, "nginx") {
-		if _, err := exec.LookPath(program); err != nil {
-			return nil, fmt.Errorf("%w: %s is not on the PATH", errSkipped, program)
-		}
+// start makes the folder, builds Caddy if need be, and starts nginx.
+func (sv *servers) start(ctx context.Context) (err error) {
+	sv.ports = make(map[string]bool)
+	if sv.dir, err = os.MkdirTemp("", "robots-bench-"); err != nil {
+		return err
 	}
-	if s.servers != nil {
-		return s.servers, nil
-	}
-	dir, err := os.MkdirTemp("", "robots-bench-")
-	if err != nil {
-		return nil, err
-	}
-	s.servers = &servers{dir: dir, binary: s.binary, ports: map[string]bool{}}
-	return s.servers, s.servers.start(s.ctx)
-}
-
-func (sv *servers) start(ctx context.Context) error {
 	if sv.binary == "" {
 		sv.binary = filepath.Join(sv.dir, "caddy")
 		if out, err := exec.CommandContext(ctx, "go", "-C", "..", "build", "-o", sv.binary, "./cmd/caddy").CombinedOutput(); err != nil {
@@ -145,21 +131,16 @@ func (sv *servers) awaitListeners(ctx context.Context, at []string) error {
 	return nil
 }
 
-// stopCaddies ends one benchmark's processes. Like stop, it accepts nil.
+// stopCaddies ends one benchmark's processes.
 func (sv *servers) stopCaddies() {
-	if sv != nil {
-		kill(sv.caddies)
-		sv.caddies = nil
-	}
+	kill(sv.caddies)
+	sv.caddies = nil
 }
 
-// stop ends whatever was started.
+// stop ends what the benchmarks share.
 func (sv *servers) stop() {
-	if sv != nil {
-		kill(sv.caddies)
-		kill(sv.nginx)
-		_ = os.RemoveAll(sv.dir)
-	}
+	kill(sv.nginx)
+	_ = os.RemoveAll(sv.dir)
 }
 
 func kill(processes []*exec.Cmd) {

@@ -30,8 +30,8 @@ type Origin struct {
 	workers chan struct{}
 	self    atomic.Pointer[client] // with which it calls its own site
 
-	mu                     sync.Mutex
-	requests, inside, peak int
+	mu           sync.Mutex
+	inside, peak int
 }
 
 // NewOrigin returns an Origin for one Run. In a synctest bubble, call it inside.
@@ -89,7 +89,6 @@ func (o *Origin) spend(u *url.URL) bool {
 func (o *Origin) count(change int) int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.requests += max(change, 0)
 	o.inside += change
 	o.peak = max(o.peak, o.inside)
 	return o.inside

@@ -14,8 +14,8 @@ type reach struct {
 
 // A Result is how a case went.
 type Result struct {
-	Tallies        []*Tally
-	Requests, Peak int // how many the origin got, and the most that it had at once
+	Tallies []*Tally
+	Peak    int // the most requests that the origin had at once
 }
 
 // A Tally is how one visitor, or one crowd of people, fared.

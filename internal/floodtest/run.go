@@ -88,7 +88,7 @@ func Run(ctx context.Context, c Case, url string, transport http.RoundTripper, o
 	others.Wait()
 	origin.mu.Lock()
 	defer origin.mu.Unlock()
-	result.Requests, result.Peak = origin.requests, origin.peak
+	result.Peak = origin.peak
 	return result, nil
 }
 
