@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"math"
 	"net/url"
 	"sync/atomic"
@@ -86,7 +87,7 @@ func (d *Document[T]) Await(ctx context.Context, k Keeper) *Copy[T] {
 // it did. It does not if the copy is younger than maxAge, if an attempt is under
 // way, or if the last one failed too recently.
 func (d *Document[T]) Refresh(k Keeper, maxAge time.Duration) bool {
-	now, retryAt := d.set.now(), d.retryAt.Load()
+	now, retryAt := d.set.Now(), d.retryAt.Load()
 	if d.Held().YoungerThan(maxAge, now) || now.UnixNano() < retryAt || !d.retryAt.CompareAndSwap(retryAt, busy) {
 		return false
 	}
@@ -122,7 +123,7 @@ func (d *Document[T]) attempt(k Keeper, maxAge time.Duration) {
 	if s.ctx.Err() == nil {
 		k.Logger.Warn("cannot download a "+s.kind.Name+"; "+s.kind.IfMissing, zap.Error(err), zap.Duration("retry_after", d.backoff))
 	}
-	d.retryAt.Store(s.now().Add(d.backoff).UnixNano())
+	d.retryAt.Store(s.Now().Add(d.backoff).UnixNano())
 }
 
 // update takes the document from storage, where another server may have just
@@ -131,22 +132,29 @@ func (d *Document[T]) update(k Keeper, maxAge time.Duration) error {
 	s := d.set
 	impatience := time.AfterFunc(loadPatience, d.markLoaded)
 	if stored := d.load(k); stored != nil {
-		if held, now := d.Held(), s.now(); held == nil || stored.YoungerThan(now.Sub(held.Fetched), now) {
+		if held, now := d.Held(), s.Now(); held == nil || stored.YoungerThan(now.Sub(held.Fetched), now) {
 			d.held.Store(stored)
 		}
 	}
 	impatience.Stop()
 	d.markLoaded()
-	if d.Held().YoungerThan(min(maxAge, shareWithin), s.now()) {
+	if d.Held().YoungerThan(min(maxAge, shareWithin), s.Now()) {
 		return nil
 	}
 
-	value, err := s.kind.download(s.ctx, d.url)
+	body, err := s.kind.download(s.ctx, d.url)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		return quoting.Err // without the URL, whose query may hold a token
+	}
+	if err != nil {
+		return err
+	}
+	value, err := s.kind.Parse(body)
 	if err != nil {
 		return err
 	}
 	// Without the monotonic reading, time that the machine sleeps counts as age.
-	fresh := &Copy[T]{value, s.now().Round(0)}
+	fresh := &Copy[T]{value, s.Now().Round(0)}
 	d.held.Store(fresh)
 	d.save(k, fresh)
 	k.Logger.Info("downloaded a "+s.kind.Name, s.kind.Describe(value))

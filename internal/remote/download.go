@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -17,17 +16,7 @@ const (
 	maxRedirects    = 5
 )
 
-// download fetches and parses the document at a URL.
-func (kind *Kind[T]) download(ctx context.Context, url string) (T, error) {
-	body, err := kind.get(ctx, url)
-	if err != nil {
-		var none T
-		return none, withoutURL(err)
-	}
-	return kind.Parse(body)
-}
-
-func (kind *Kind[T]) get(ctx context.Context, url string) ([]byte, error) {
+func (kind *Kind[T]) download(ctx context.Context, url string) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err
@@ -64,12 +53,4 @@ func (kind *Kind[T]) checkRedirect(next *http.Request, via []*http.Request) erro
 		return errors.New("redirected from HTTPS to plain HTTP")
 	}
 	return nil
-}
-
-// withoutURL unwraps an error that quotes a URL, whose query may hold a token.
-func withoutURL(err error) error {
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		return quoting.Err
-	}
-	return err
 }

@@ -46,8 +46,9 @@ type Kind[T any] struct {
 // A Set holds the documents of one Kind, by URL. It can outlive configurations,
 // because it borrows a Keeper for only one refresh at a time.
 type Set[T any] struct {
+	Now func() time.Time // the clock by which copies age
+
 	kind   Kind[T]
-	now    func() time.Time
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -59,7 +60,7 @@ type Set[T any] struct {
 // NewSet returns an empty Set that reads the given clock. Close it after use.
 func NewSet[T any](kind Kind[T], now func() time.Time) *Set[T] {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Set[T]{kind: kind, now: now, ctx: ctx, cancel: cancel, byURL: make(map[string]*Document[T])}
+	return &Set[T]{kind: kind, Now: now, ctx: ctx, cancel: cancel, byURL: make(map[string]*Document[T])}
 }
 
 // At returns the document at a URL, and fetches nothing yet. It takes a lock, so

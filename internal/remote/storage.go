@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"go.uber.org/zap"
 )
 
@@ -60,8 +61,9 @@ func (d *Document[T]) save(k Keeper, c *Copy[T]) {
 	kind := &d.set.kind
 	ctx, cancel := context.WithTimeout(d.set.ctx, storageTimeout)
 	defer cancel()
-	data, err := kind.encode(c)
+	value, err := kind.Encode(c.Value)
 	if err == nil {
+		data := fmt.Appendf(nil, `{"version":%d,"fetched":%q,%q:%s}`, kind.Version, c.Fetched.UTC().Format(time.RFC3339), kind.Member, value)
 		err = k.Storage.Store(ctx, kind.StorageKey(d.url), data)
 	}
 	if err != nil && !errors.Is(err, context.Canceled) {
@@ -69,38 +71,20 @@ func (d *Document[T]) save(k Keeper, c *Copy[T]) {
 	}
 }
 
-func (kind *Kind[T]) encode(c *Copy[T]) ([]byte, error) {
-	value, err := kind.Encode(c.Value)
-	if err != nil {
-		return nil, err
-	}
-	fetched := c.Fetched.UTC().Format(time.RFC3339)
-	return fmt.Appendf(nil, `{"version":%d,"fetched":%q,%q:%s}`, kind.Version, fetched, kind.Member, value), nil
-}
-
 func (kind *Kind[T]) decode(data []byte) (*Copy[T], error) {
-	var (
-		header struct {
-			Version int       `json:"version"`
-			Fetched time.Time `json:"fetched"`
-		}
-		members map[string]json.RawMessage
-	)
+	var header struct {
+		Version int       `json:"version"`
+		Fetched time.Time `json:"fetched"`
+	}
 	if err := json.Unmarshal(data, &header); err != nil {
 		return nil, err
 	}
 	if header.Version != kind.Version {
 		return nil, fmt.Errorf("format version %d is unknown", header.Version)
 	}
-	if err := json.Unmarshal(data, &members); err != nil {
-		return nil, err
-	}
-	if members[kind.Member] == nil {
-		return nil, fmt.Errorf("%q is missing", kind.Member)
-	}
-	value, err := kind.Decode(members[kind.Member])
+	value, err := kind.Decode([]byte(gjson.GetBytes(data, kind.Member).Raw))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%q: %w", kind.Member, err)
 	}
 	return &Copy[T]{value, header.Fetched}, nil
 }

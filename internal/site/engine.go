@@ -46,7 +46,7 @@ type Engine struct {
 // NewEngine returns an Engine with no sites. Close it after use.
 func NewEngine(hooks Hooks) *Engine {
 	e := &Engine{
-		hooks: hooks, ranges: verify.NewLists(), signers: signature.NewDirectories(time.Now),
+		hooks: hooks, ranges: verify.NewLists(time.Now), signers: signature.NewDirectories(time.Now),
 		cookieNames: challenge.NewCookieNames(), rewriter: response.NewRewriter(),
 	}
 	e.cache = rules.NewCache(hooks.Fetched, e.reached)

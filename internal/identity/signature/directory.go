@@ -22,7 +22,6 @@ const (
 // Directories holds signers' key directories, and the budget for checking
 // signatures. One Directories serves every Checker and outlives them.
 type Directories struct {
-	now      func() time.Time
 	set      *remote.Set[keySet]
 	verifier *verifier
 
@@ -38,7 +37,7 @@ type directory struct {
 
 // NewDirectories returns an empty Directories that reads the given clock. Close it after use.
 func NewDirectories(now func() time.Time) *Directories {
-	return &Directories{now: now, set: remote.NewSet(keyDirectory, now), verifier: newVerifier(), byURL: make(map[string]*directory)}
+	return &Directories{set: remote.NewSet(keyDirectory, now), verifier: newVerifier(), byURL: make(map[string]*directory)}
 }
 
 // Close stops the downloads under way and starts no more. The keys stay readable.

@@ -118,7 +118,7 @@ func (c *Checker) check(ctx context.Context, req Request) (*crawler.Entry, error
 
 // checkOne checks the signature with the given label. The cheap tests come first.
 func (c *Checker) checkOne(ctx context.Context, m *message, label string) (*crawler.Entry, error) {
-	now := c.opts.Directories.now()
+	now := c.opts.Directories.set.Now()
 	sig, err := m.signature(label, now)
 	if err != nil {
 		return nil, err

@@ -11,11 +11,8 @@ import (
 
 	"github.com/miekg/dns"
 	"go.uber.org/zap"
-	"golang.org/x/sync/semaphore"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
-	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 const (
@@ -42,39 +39,17 @@ const (
 	moreNames = "more" // the last line of a list that was cut; names end in a dot
 )
 
-// A dnsCheck judges an address by forward-confirmed reverse DNS.
-type dnsCheck struct {
-	resolver   resolver
-	cache      store.Store
-	keyPrefix  string
-	log        *zap.Logger
-	overloaded func()
-
-	flights singleflight.Group
-	slots   *semaphore.Weighted
-}
-
-func newDNSCheck(opts Options) *dnsCheck {
-	return &dnsCheck{
-		resolver:   newResolver(opts.Resolver),
-		cache:      opts.Store,
-		keyPrefix:  "dns:" + cmp.Or(opts.Resolver, "system") + "/",
-		log:        opts.DNSLogger,
-		overloaded: opts.Overloaded,
-		slots:      semaphore.NewWeighted(maxLookups),
-	}
-}
-
 var (
 	noAnswer = Result{Unverified, "DNS gave no clear answer"}
 	noSlot   = Result{Unverified, "too many DNS look-ups are under way"}
 )
 
-func (c *dnsCheck) check(ctx context.Context, entry *crawler.Entry, addr netip.Addr) Result {
+// checkDNS judges an address by forward-confirmed reverse DNS.
+func (v *Verifier) checkDNS(ctx context.Context, entry *crawler.Entry, addr netip.Addr) Result {
 	ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
 	defer cancel()
 	var result Result
-	switch found := c.reverse(ctx, addr); found {
+	switch found := v.reverse(ctx, addr); found {
 	case answerBusy:
 		result = noSlot
 	case answerFailed:
@@ -82,16 +57,16 @@ func (c *dnsCheck) check(ctx context.Context, entry *crawler.Entry, addr netip.A
 	case answerNone:
 		result = Result{Impostor, "the address has no reverse DNS name"}
 	default:
-		result = c.confirm(ctx, entry, addr, found)
+		result = v.confirm(ctx, entry, addr, found)
 	}
 	if result == noSlot {
-		c.overloaded()
+		v.opts.Overloaded()
 	}
 	return result
 }
 
 // confirm looks among an address's names for one of the vendor's that leads back to it.
-func (c *dnsCheck) confirm(ctx context.Context, entry *crawler.Entry, addr netip.Addr, names answer) Result {
+func (v *Verifier) confirm(ctx context.Context, entry *crawler.Entry, addr netip.Addr, names answer) Result {
 	denial := Result{Impostor, "the address's reverse DNS name is not under " + strings.Join(entry.DNS, " or ")}
 	var doubt Result
 	for name := range strings.SplitSeq(string(names), "\n") {
@@ -102,7 +77,7 @@ func (c *dnsCheck) confirm(ctx context.Context, entry *crawler.Entry, addr netip
 			continue
 		}
 		shown := "the address's reverse DNS name, " + strings.TrimSuffix(name, ".")
-		switch got := c.forward(ctx, name, addr); {
+		switch got := v.forward(ctx, name, addr); {
 		case got == answerMatch:
 			return Result{Verified, shown + ", leads back to it"}
 		case got == answerNone && entry.NoForwardDNS:
@@ -118,9 +93,9 @@ func (c *dnsCheck) confirm(ctx context.Context, entry *crawler.Entry, addr netip
 	return cmp.Or(doubt, denial)
 }
 
-func (c *dnsCheck) reverse(ctx context.Context, addr netip.Addr) answer {
-	return c.cached(ctx, c.keyPrefix+addr.String(), func(ctx context.Context) (answer, error) {
-		names, err := c.resolver.names(ctx, addr)
+func (v *Verifier) reverse(ctx context.Context, addr netip.Addr) answer {
+	return v.cached(ctx, v.cacheKey(addr), func(ctx context.Context) (answer, error) {
+		names, err := v.resolver.names(ctx, addr)
 		if len(names) > maxNames {
 			names = append(names[:maxNames], moreNames)
 		}
@@ -128,9 +103,9 @@ func (c *dnsCheck) reverse(ctx context.Context, addr netip.Addr) answer {
 	})
 }
 
-func (c *dnsCheck) forward(ctx context.Context, name string, addr netip.Addr) answer {
-	return c.cached(ctx, c.keyPrefix+addr.String()+"/"+name, func(ctx context.Context) (answer, error) {
-		addresses, err := c.resolver.addresses(ctx, name, addr)
+func (v *Verifier) forward(ctx context.Context, name string, addr netip.Addr) answer {
+	return v.cached(ctx, v.cacheKey(addr)+"/"+name, func(ctx context.Context) (answer, error) {
+		addresses, err := v.resolver.addresses(ctx, name, addr)
 		switch {
 		case len(addresses) == 0:
 			return answerNone, err
@@ -141,12 +116,16 @@ func (c *dnsCheck) forward(ctx context.Context, name string, addr netip.Addr) an
 	})
 }
 
+func (v *Verifier) cacheKey(addr netip.Addr) string {
+	return "dns:" + cmp.Or(v.opts.Resolver, "system") + "/" + addr.String()
+}
+
 // A lookup asks DNS one question.
 type lookup func(context.Context) (answer, error)
 
 // cached returns key's answer from the cache, or from the one look-up for it.
-func (c *dnsCheck) cached(ctx context.Context, key string, ask lookup) answer {
-	if value, ok := c.cache.Get(ctx, key); ok {
+func (v *Verifier) cached(ctx context.Context, key string, ask lookup) answer {
+	if value, ok := v.opts.Store.Get(ctx, key); ok {
 		return answer(value)
 	}
 	// The clock too: a look-up can time out before the context's timer has run.
@@ -154,7 +133,7 @@ func (c *dnsCheck) cached(ctx context.Context, key string, ask lookup) answer {
 		return answerFailed
 	}
 	// singleflight dictates the result's type.
-	flight := c.flights.DoChan(key, func() (any, error) { return c.fill(key, ask), nil })
+	flight := v.flights.DoChan(key, func() (any, error) { return v.fill(key, ask), nil })
 	select {
 	case result := <-flight:
 		return result.Val.(answer)
@@ -165,11 +144,11 @@ func (c *dnsCheck) cached(ctx context.Context, key string, ask lookup) answer {
 
 // fill runs a look-up and caches its answer. It has a context of its own,
 // because other requests wait on it when the first has hung up.
-func (c *dnsCheck) fill(key string, ask lookup) answer {
-	if !c.slots.TryAcquire(1) {
+func (v *Verifier) fill(key string, ask lookup) answer {
+	if !v.slots.TryAcquire(1) {
 		return answerBusy
 	}
-	defer c.slots.Release(1)
+	defer v.slots.Release(1)
 
 	ctx, cancel := context.WithTimeout(context.Background(), dnsTimeout)
 	defer cancel()
@@ -178,11 +157,11 @@ func (c *dnsCheck) fill(key string, ask lookup) answer {
 	switch {
 	case err != nil:
 		got, ttl = answerFailed, failureTTL
-		c.log.Warn("a DNS look-up failed; the client passes unverified", zap.String("lookup", key), zap.Error(err))
+		v.opts.DNSLogger.Warn("a DNS look-up failed; the client passes unverified", zap.String("lookup", key), zap.Error(err))
 	case got == answerNone, got == answerElsewhere:
 		ttl = noneTTL
 	}
-	c.cache.Set(context.Background(), key, string(got), ttl)
+	v.opts.Store.Set(context.Background(), key, string(got), ttl)
 	return got
 }
 

@@ -146,7 +146,7 @@ func TestAnswersAreCachedInAStableFormat(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := newSite(t, c.zone, nil)
 			cache := &recorder{Store: s.opts.Store}
-			s.dns.cache = cache
+			s.Verifier.opts.Store = cache
 			s.want(t, byDNS, inside, c.outcome)
 			s.want(t, byDNS, inside, c.outcome)
 			s.names.wantQueries(t, int32(len(c.sets)))
@@ -194,9 +194,9 @@ func TestPastTheCapClientsPassUnverifiedAndUncached(t *testing.T) {
 	s.Verifier = New(s.opts)
 	// This address lacks only its forward look-ups, and counts once for both.
 	const halfKnown = "198.51.100.1"
-	s.opts.Store.Set(t.Context(), s.dns.keyPrefix+halfKnown, "a.bot.test.\nb.bot.test.", time.Hour)
+	s.opts.Store.Set(t.Context(), s.cacheKey(netip.MustParseAddr(halfKnown)), "a.bot.test.\nb.bot.test.", time.Hour)
 
-	expect.NoError(t, s.dns.slots.Acquire(t.Context(), maxLookups))
+	expect.NoError(t, s.slots.Acquire(t.Context(), maxLookups))
 	var clients sync.WaitGroup
 	for range 20 {
 		clients.Go(func() { s.want(t, byDNS, inside, Unverified) })
@@ -205,7 +205,7 @@ func TestPastTheCapClientsPassUnverifiedAndUncached(t *testing.T) {
 	s.want(t, byDNS, halfKnown, Unverified)
 	s.names.wantQueries(t, 0)
 
-	s.dns.slots.Release(1)
+	s.slots.Release(1)
 	s.want(t, byDNS, inside, Impostor)
 	s.want(t, byDNS, outside, Impostor)
 	if overloads.Load() != 21 || s.logs.Len() > 0 {
@@ -225,7 +225,7 @@ func TestFailuresAreLoggedSparingly(t *testing.T) {
 func TestDeadServerLeavesTimeForTheNext(t *testing.T) {
 	s := newSite(t, nil, nil)
 	dead := startNameServer(t, zone{inside: {"SILENCE"}})
-	s.dns.resolver.servers = func() ([]string, error) { return []string{dead.addr, s.names.addr}, nil }
+	s.resolver.servers = func() ([]string, error) { return []string{dead.addr, s.names.addr}, nil }
 	s.want(t, byDNS, inside, Impostor)
 }
 

@@ -15,18 +15,10 @@ import (
 
 // Lists holds vendors' range lists, by URL. One Lists can serve every Verifier
 // and outlive them.
-type Lists struct {
-	now func() time.Time
-	set *remote.Set[*bart.Lite]
-}
+type Lists = remote.Set[*bart.Lite]
 
-// NewLists returns an empty Lists. Close it after use.
-func NewLists() *Lists { return newLists(time.Now) }
-
-func newLists(now func() time.Time) *Lists { return &Lists{now, remote.NewSet(rangeList, now)} }
-
-// Close stops the downloads under way and starts no more. The lists stay readable.
-func (ls *Lists) Close() error { return ls.set.Close() }
+// NewLists returns an empty Lists that reads the given clock. Close it after use.
+func NewLists(now func() time.Time) *Lists { return remote.NewSet(rangeList, now) }
 
 // A rangeList is a table of networks, and is never empty.
 var rangeList = remote.Kind[*bart.Lite]{

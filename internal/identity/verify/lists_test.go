@@ -142,7 +142,7 @@ func TestFirstRequestAfterARestart(t *testing.T) {
 			s := newSite(t, nil, &remotetest.Disk{Files: map[string]string{rangeList.StorageKey(v.URL): c.saved}})
 			s.want(t, listedAt(v), inside, c.inside)
 			s.want(t, listedAt(v), outside, c.outside)
-			s.opts.Lists.set.Settle()
+			s.opts.Lists.Settle()
 			v.WantDownloads(t, c.downloads)
 		})
 	}

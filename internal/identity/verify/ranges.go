@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"net/netip"
-	"sync"
 	"time"
 
 	"github.com/gaissmai/bart"
@@ -16,50 +15,35 @@ import (
 // recheckAfter is the age at which a list that lacks a client's address is fetched again.
 const recheckAfter = time.Hour
 
-// A rangeCheck judges an address by an entry's ranges.
-type rangeCheck struct {
-	lists  *Lists
-	keeper remote.Keeper
-
-	mu      sync.Mutex
-	sources map[*crawler.Entry]sources
-}
-
 // sources are an entry's Ranges, parsed.
 type sources struct {
 	literal *bart.Lite
 	lists   []*remote.Document[*bart.Lite]
 }
 
-func newRangeCheck(opts Options) *rangeCheck {
-	return &rangeCheck{
-		lists:   opts.Lists,
-		keeper:  remote.Keeper{Storage: opts.Storage, Logger: opts.Logger},
-		sources: make(map[*crawler.Entry]sources),
-	}
-}
-
-func (c *rangeCheck) check(ctx context.Context, entry *crawler.Entry, addr netip.Addr) Result {
+// checkRanges judges an address by an entry's ranges.
+func (v *Verifier) checkRanges(ctx context.Context, entry *crawler.Entry, addr netip.Addr) Result {
+	keeper := remote.Keeper{Storage: v.opts.Storage, Logger: v.opts.Logger}
 	inside := Result{Verified, "the address is in the crawler's ranges"}
-	src := c.sourcesOf(entry)
+	src := v.sourcesOf(entry)
 	if src.literal.Contains(addr) {
 		return inside
 	}
 	// All of them start first, so that their waits for storage overlap.
 	for _, l := range src.lists {
-		l.Current(c.keeper)
+		l.Current(keeper)
 	}
 
 	doubt := ""
 	sameFamily := hasFamily(src.literal, addr)
 	for _, l := range src.lists {
-		held := l.Await(ctx, c.keeper)
+		held := l.Await(ctx, keeper)
 		switch {
 		case held == nil:
 			doubt = "the crawler's range list has not been downloaded"
 		case held.Value.Contains(addr):
 			return inside
-		case !held.YoungerThan(remote.Lifetime, c.lists.now()):
+		case !held.YoungerThan(remote.Lifetime, v.opts.Lists.Now()):
 			doubt = "the crawler's range list is out of date"
 		default:
 			sameFamily = sameFamily || hasFamily(held.Value, addr)
@@ -68,7 +52,7 @@ func (c *rangeCheck) check(ctx context.Context, entry *crawler.Entry, addr netip
 
 	// The vendor may have added this address since, and a day is long to refuse it.
 	for _, l := range src.lists {
-		l.Refresh(c.keeper, recheckAfter)
+		l.Refresh(keeper, recheckAfter)
 	}
 	switch {
 	case doubt != "":
@@ -80,10 +64,10 @@ func (c *rangeCheck) check(ctx context.Context, entry *crawler.Entry, addr netip
 	return Result{Impostor, "the address is outside the crawler's ranges"}
 }
 
-func (c *rangeCheck) sourcesOf(entry *crawler.Entry) sources {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	src, ok := c.sources[entry]
+func (v *Verifier) sourcesOf(entry *crawler.Entry) sources {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	src, ok := v.sources[entry]
 	if ok {
 		return src
 	}
@@ -92,10 +76,10 @@ func (c *rangeCheck) sourcesOf(entry *crawler.Entry) sources {
 		if prefix, ok := network.Parse(source); ok {
 			src.literal.Insert(prefix)
 		} else {
-			src.lists = append(src.lists, c.lists.set.At(source))
+			src.lists = append(src.lists, v.opts.Lists.At(source))
 		}
 	}
-	c.sources[entry] = src
+	v.sources[entry] = src
 	return src
 }
 

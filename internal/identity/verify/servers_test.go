@@ -131,7 +131,7 @@ func newSite(t *testing.T, z zone, storage remote.Storage) *site {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
 	s := &site{names: startNameServer(t, z), logs: logs}
-	memory, lists := store.NewMemory(func() {}), newLists(s.Now)
+	memory, lists := store.NewMemory(func() {}), NewLists(s.Now)
 	t.Cleanup(func() {
 		lists.Close()
 		memory.Close()
@@ -155,5 +155,5 @@ func (s *site) want(t *testing.T, entry *crawler.Entry, addr string, want Outcom
 // claim makes a request, and waits for the downloads that it starts.
 func (s *site) claim(t *testing.T, entry *crawler.Entry, addr string) {
 	s.Check(t.Context(), entry, netip.MustParseAddr(addr))
-	s.opts.Lists.set.Settle()
+	s.opts.Lists.Settle()
 }

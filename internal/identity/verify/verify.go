@@ -9,8 +9,11 @@ import (
 	"context"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/network"
@@ -55,13 +58,19 @@ type Options struct {
 
 // A Verifier checks claims. It is safe for concurrent use, and needs no closing.
 type Verifier struct {
-	ranges *rangeCheck
-	dns    *dnsCheck
+	opts Options
+
+	mu      sync.Mutex
+	sources map[*crawler.Entry]sources
+
+	resolver resolver
+	flights  singleflight.Group
+	slots    *semaphore.Weighted // for look-ups
 }
 
 // New returns a Verifier. It uses no network and starts no goroutine.
 func New(opts Options) *Verifier {
-	return &Verifier{ranges: newRangeCheck(opts), dns: newDNSCheck(opts)}
+	return &Verifier{opts: opts, sources: make(map[*crawler.Entry]sources), resolver: newResolver(opts.Resolver), slots: semaphore.NewWeighted(maxLookups)}
 }
 
 // Check judges a client at addr that claims to be entry, which is nil for an
@@ -80,10 +89,10 @@ func (v *Verifier) Check(ctx context.Context, entry *crawler.Entry, addr netip.A
 
 	result := Result{Outcome: Impostor}
 	if len(entry.Ranges) > 0 {
-		result = v.ranges.check(ctx, entry, addr)
+		result = v.checkRanges(ctx, entry, addr)
 	}
 	if len(entry.DNS) > 0 && result.Outcome != Verified {
-		result = combine(result, v.dns.check(ctx, entry, addr))
+		result = combine(result, v.checkDNS(ctx, entry, addr))
 	}
 	switch {
 	case result.Outcome == Verified:
