@@ -64,6 +64,24 @@ func (c Coding) Decode(dst io.Writer, src io.Reader) error {
 	return err
 }
 
+// A Prefix is a writer that keeps the first Max bytes and fails after them, which ends a Decode early.
+type Prefix struct {
+	Max  int
+	Data []byte
+	Full bool // it has been given more
+}
+
+// Write implements io.Writer.
+func (b *Prefix) Write(p []byte) (int, error) {
+	n := min(len(p), b.Max-len(b.Data))
+	b.Data = append(b.Data, p[:n]...)
+	if n < len(p) {
+		b.Full = true
+		return n, io.ErrShortWrite
+	}
+	return n, nil
+}
+
 // A source is what a decoder reads. The decoders in the pools below keep
 // pointing at one, so it must not keep the caller's reader alive.
 type source struct {

@@ -2,7 +2,6 @@ package response
 
 import (
 	"bytes"
-	"io"
 	"mime"
 	"net/http"
 	"strings"
@@ -84,18 +83,7 @@ func decodedStart(h http.Header, start []byte) []byte {
 	if c == coding.Identity || !c.Known() {
 		return start
 	}
-	var out prefix
+	out := coding.Prefix{Max: sniffLen}
 	_ = c.Decode(&out, bytes.NewReader(start)) // it fails where start is cut
-	return out
-}
-
-// A prefix keeps the first sniffLen bytes, and fails after them.
-type prefix []byte
-
-func (b *prefix) Write(p []byte) (int, error) {
-	n := min(len(p), sniffLen-len(*b))
-	if *b = append(*b, p[:n]...); n < len(p) {
-		return n, io.ErrShortWrite
-	}
-	return n, nil
+	return out.Data
 }

@@ -37,7 +37,6 @@ type Cache struct {
 	mu      sync.RWMutex
 	finders map[finderID]*Finder
 	lastID  atomic.Uint64
-	sizes   map[uint64]int // how many Finders ask for each
 }
 
 // A finderID lets a host refer to a Finder without keeping its configuration alive. Zero is none.
@@ -51,7 +50,7 @@ func NewCache(fetched func(source.Result), reached func(logging.Limit)) *Cache {
 		files: publish.NewFiles(DefaultCacheSize/2, func() { reached(logging.LimitParsedFiles) }),
 		queue: source.NewQueue(), lists: publish.NewLists(),
 		tallies: otter.Must(&otter.Options[tallyKey, *tally]{MaximumSize: maxTallies}),
-		finders: make(map[finderID]*Finder), sizes: make(map[uint64]int),
+		finders: make(map[finderID]*Finder),
 	}
 }
 
@@ -62,31 +61,28 @@ func (c *Cache) add(f *Finder) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.finders[f.id] = f
-	c.resize(f.settings.CacheSize, +1)
+	c.resize(f)
 }
 
 func (c *Cache) remove(f *Finder) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.finders, f.id)
-	c.resize(f.settings.CacheSize, -1)
+	c.resize(f)
 }
 
-// resize counts a site's wish in or out, and gives the caches the largest size that any site asks for.
-func (c *Cache) resize(wish uint64, sites int) {
-	if wish == 0 {
+// resize gives the caches the largest size that any site asks for, after one has come or gone.
+func (c *Cache) resize(changed *Finder) {
+	if changed.settings.CacheSize == 0 {
 		return
 	}
-	c.sizes[wish] += sites
-	if c.sizes[wish] == 0 {
-		delete(c.sizes, wish)
+	var largest uint64
+	for _, f := range c.finders {
+		largest = max(largest, f.settings.CacheSize)
 	}
-	size := uint64(DefaultCacheSize)
-	if len(c.sizes) > 0 {
-		size = slices.Max(slices.Collect(maps.Keys(c.sizes)))
-	}
-	c.hosts.resize(size / 2)
-	c.files.Resize(size / 2)
+	half := cmp.Or(largest, DefaultCacheSize) / 2
+	c.hosts.resize(half)
+	c.files.Resize(half)
 }
 
 // finder returns the Finder with the given ID, or nil once it is closed.

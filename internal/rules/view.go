@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -22,12 +23,7 @@ type heldFile struct {
 
 var noReview = new(publish.Review)
 
-func (r *heldFile) lastReview() *publish.Review {
-	if review := r.review.Load(); review != nil {
-		return review
-	}
-	return noReview
-}
+func (r *heldFile) lastReview() *publish.Review { return cmp.Or(r.review.Load(), noReview) }
 
 // A View is the rules of one host, as one request finds them. The zero View has not been looked up.
 type View struct {

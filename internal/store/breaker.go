@@ -43,11 +43,6 @@ type breaker struct {
 	fallbacks atomic.Uint64 // calls that memory has answered
 }
 
-func newBreaker(probes []probe, resend resend, patience time.Duration, log *zap.Logger, password string) *breaker {
-	ctx, cancel := context.WithCancel(context.Background())
-	return &breaker{probes: probes, resend: resend, patience: patience, log: log, password: password, ctx: ctx, cancel: cancel}
-}
-
 // limit bounds one exchange with the server.
 func (b *breaker) limit(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, max(callTimeout, b.patience))

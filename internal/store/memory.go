@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"iter"
 	"math"
 	"strings"
 	"sync"
@@ -148,17 +147,16 @@ func (m *Memory) replace(key string, old, next item) item {
 	return next
 }
 
-// sharedWith returns the values that a Redis server should hold, by key.
-func (m *Memory) sharedWith(server serverID) iter.Seq2[string, item] {
-	return func(yield func(string, item) bool) {
-		for _, cache := range []*otter.Cache[slot, item]{m.small, m.large} {
-			for s, it := range cache.All() {
-				if it.server == server && !yield(s.key, it) {
-					return
-				}
+// sharedWith returns the values that a Redis server should hold, or only those that it has missed.
+func (m *Memory) sharedWith(server serverID, all bool) (due []keyedItem) {
+	for _, cache := range []*otter.Cache[slot, item]{m.small, m.large} {
+		for s, it := range cache.All() {
+			if it.server == server && (all || it.unsent) {
+				due = append(due, keyedItem{s.key, it})
 			}
 		}
 	}
+	return due
 }
 
 func (m *Memory) get(key string) (item, bool) {

@@ -38,7 +38,8 @@ func NewRedis(url string, fallback *Memory, log *zap.Logger) (*Redis, error) {
 	}
 	client := redis.NewClient(opts)
 	r := &Redis{client: client, limiter: redis_rate.NewLimiter(client), id: idOf(opts), memory: fallback}
-	r.breaker = newBreaker(r.probes(), r.resend, max(patience, opts.ReadTimeout), log, opts.Password)
+	r.breaker = &breaker{probes: r.probes(), resend: r.resend, patience: max(patience, opts.ReadTimeout), log: log, password: opts.Password}
+	r.breaker.ctx, r.breaker.cancel = context.WithCancel(context.Background())
 	return r, nil
 }
 

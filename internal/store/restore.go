@@ -55,13 +55,7 @@ type keyedItem struct {
 
 // resend offers Redis the values that it has missed, or all that it should hold.
 func (r *Redis) resend(ctx context.Context, all bool) (sent int, err error) {
-	var due []keyedItem
-	for key, it := range r.memory.sharedWith(r.id) {
-		if all || it.unsent {
-			due = append(due, keyedItem{key, it})
-		}
-	}
-	for batch := range slices.Chunk(due, batchSize) {
+	for batch := range slices.Chunk(r.memory.sharedWith(r.id, all), batchSize) {
 		if err := r.send(ctx, batch); err != nil {
 			return sent, err
 		}

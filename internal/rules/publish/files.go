@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"errors"
 
 	"github.com/maypok86/otter/v2"
 )
@@ -48,26 +47,21 @@ func (fs *Files) Published(d Draft) *File {
 		return f
 	}
 	missed := d // so that only a miss moves a Draft to the heap
-	f, _ := fs.load(key, func() (*File, bool) { return missed.parse(), true })
+	f, _ := fs.load(key, func() (*File, error) { return missed.parse(), nil })
 	return f
 }
 
 // Version returns a file by its version, asking for its body if need be.
 func (fs *Files) Version(version string, body func() ([]byte, bool)) (*File, bool) {
-	return fs.load(fileKey{version: version}, func() (*File, bool) {
-		data, ok := body()
-		return Parse(data), ok
+	f, err := fs.load(fileKey{version: version}, func() (*File, error) {
+		if data, ok := body(); ok {
+			return Parse(data), nil
+		}
+		return nil, otter.ErrNotFound
 	})
+	return f, err == nil
 }
 
-var errNoBody = errors.New("the file is gone")
-
-func (fs *Files) load(key fileKey, parse func() (*File, bool)) (*File, bool) {
-	f, err := fs.parsed.Get(context.Background(), key, otter.LoaderFunc[fileKey, *File](func(context.Context, fileKey) (*File, error) {
-		if f, ok := parse(); ok {
-			return f, nil
-		}
-		return nil, errNoBody
-	}))
-	return f, err == nil
+func (fs *Files) load(key fileKey, parse func() (*File, error)) (*File, error) {
+	return fs.parsed.Get(context.Background(), key, otter.LoaderFunc[fileKey, *File](func(context.Context, fileKey) (*File, error) { return parse() }))
 }

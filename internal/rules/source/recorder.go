@@ -20,19 +20,16 @@ const (
 	unanswered = `no route answers our request for /robots.txt; let it past the site's matchers, or give the rules with the "file" option`
 )
 
-var (
-	errFull   = errors.New("robots.txt is over the size limit")
-	errCutOff = errors.New("its body was cut off")
-)
+var errCutOff = errors.New("its body was cut off")
 
 // Ask returns the answer that a handler gives to one request. It follows no redirect.
 func Ask(h http.Handler, req *http.Request) Answer { return record(h, req).answer(req.Context()) }
 
 func record(h http.Handler, req *http.Request) (rec *recorder) {
-	rec = &recorder{header: http.Header{}}
+	rec = &recorder{body: coding.Prefix{Max: MaxBody}, header: http.Header{}}
 	defer func() {
 		// A proxy aborts with a panic when its upstream breaks, or when we stop reading.
-		if cause := recover(); cause != nil && !rec.full {
+		if cause := recover(); cause != nil && !rec.body.Full {
 			rec.err = errCutOff
 			if err, _ := cause.(error); !errors.Is(err, http.ErrAbortHandler) {
 				rec.err = fmt.Errorf("a handler panicked: %v", cause)
@@ -43,25 +40,9 @@ func record(h http.Handler, req *http.Request) (rec *recorder) {
 	return rec
 }
 
-// capped keeps the first MaxBody bytes, and fails after them.
-type capped struct {
-	data []byte
-	full bool
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	n := min(len(p), MaxBody-len(c.data))
-	c.data = append(c.data, p[:n]...)
-	if n < len(p) {
-		c.full = true
-		return n, errFull
-	}
-	return n, nil
-}
-
 // A recorder is the ResponseWriter of a fetch.
 type recorder struct {
-	capped
+	body   coding.Prefix
 	header http.Header
 	status int // 0 if no handler answered
 	err    error
@@ -77,7 +58,7 @@ func (rec *recorder) WriteHeader(status int) {
 
 func (rec *recorder) Write(p []byte) (int, error) {
 	rec.WriteHeader(http.StatusOK)
-	return rec.capped.Write(p)
+	return rec.body.Write(p)
 }
 
 // Flush keeps handlers that stream from seeing an error.
@@ -86,7 +67,7 @@ func (rec *recorder) Flush() {}
 // isShort reports whether the body ended before its Content-Length.
 func (rec *recorder) isShort() bool {
 	length, err := strconv.Atoi(rec.header.Get("Content-Length"))
-	return err == nil && len(rec.data) < length && !rec.full
+	return err == nil && len(rec.body.Data) < length && !rec.body.Full
 }
 
 func isTransient(status int) bool {
@@ -141,12 +122,12 @@ func (rec *recorder) decoded() ([]byte, error) {
 		return nil, errCutOff
 	case !c.Known():
 		return nil, fmt.Errorf("its Content-Encoding %.40q is not supported", c)
-	case len(rec.data) == 0:
+	case len(rec.body.Data) == 0:
 		return nil, nil
 	}
-	var out capped
-	if err := c.Decode(&out, bytes.NewReader(rec.data)); err != nil && !out.full {
+	out := coding.Prefix{Max: MaxBody}
+	if err := c.Decode(&out, bytes.NewReader(rec.body.Data)); err != nil && !out.Full {
 		return nil, fmt.Errorf("decoding %s: %w", c, err)
 	}
-	return bytes.Clone(out.data), nil
+	return bytes.Clone(out.Data), nil
 }

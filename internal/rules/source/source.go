@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -75,12 +76,7 @@ func (s *Source) Held() *Copy {
 	return s.held()
 }
 
-func (s *Source) held() *Copy {
-	if s.copy == nil {
-		return NoCopy
-	}
-	return s.copy
-}
+func (s *Source) held() *Copy { return cmp.Or(s.copy, NoCopy) }
 
 // Current returns the copy, and whether it is due for a Refresh.
 func (s *Source) Current(schedule Schedule, now time.Time) (c *Copy, due bool) {
