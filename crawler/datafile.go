@@ -3,18 +3,14 @@ package crawler
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/suggest"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
-
-var factNames = []string{
-	"match", "obeys", "ignores-star", "dialect", "also-acts-as", "usage", "major",
-	"ignores-delay", "max-delay", "delay-pages-only", "dns", "ranges", "on-device", "no-forward-dns", "signs",
-	"fetches-assets", "distinct",
-}
 
 // parseEntries reads the format that the top of catalog.txt describes.
 func parseEntries(text string, trust trust) ([]*Entry, error) {
@@ -63,45 +59,31 @@ func appendEntries(entries []*Entry, e Entry, fields []string) ([]*Entry, error)
 }
 
 func (e *Entry) setFacts(facts []string) error {
+	lists := map[string]*[]string{"match": &e.Match, "obeys": &e.Obeys, "dns": &e.DNS, "ranges": &e.Ranges}
+	flags := map[string]*bool{
+		"ignores-star": &e.IgnoresStar, "major": &e.Major, "ignores-delay": &e.IgnoresDelay, "delay-pages-only": &e.DelayPagesOnly,
+		"on-device": &e.OnDevice, "no-forward-dns": &e.NoForwardDNS, "fetches-assets": &e.FetchesAssets, "distinct": &e.distinct,
+	}
 	for _, fact := range facts {
 		var err error
-		switch name, value, _ := strings.Cut(fact, " "); name {
-		case "match":
-			e.Match = splitTrimmed(value, ",")
-		case "obeys":
-			e.Obeys = splitTrimmed(value, ",")
-		case "ignores-star":
-			e.IgnoresStar = true
-		case "dialect":
+		switch name, value, _ := strings.Cut(fact, " "); {
+		case lists[name] != nil:
+			*lists[name] = splitTrimmed(value, ",")
+		case flags[name] != nil:
+			*flags[name] = true
+		case name == "dialect":
 			e.Dialect, err = matcher.ParseDialect(value)
-		case "also-acts-as":
+		case name == "also-acts-as":
 			e.AlsoActsAs = value
-		case "usage":
+		case name == "usage":
 			e.Usage = value
-		case "major":
-			e.Major = true
-		case "ignores-delay":
-			e.IgnoresDelay = true
-		case "max-delay":
+		case name == "max-delay":
 			e.MaxDelay, err = time.ParseDuration(value)
-		case "delay-pages-only":
-			e.DelayPagesOnly = true
-		case "dns":
-			e.DNS = splitTrimmed(value, ",")
-		case "ranges":
-			e.Ranges = splitTrimmed(value, ",")
-		case "on-device":
-			e.OnDevice = true
-		case "no-forward-dns":
-			e.NoForwardDNS = true
-		case "signs":
+		case name == "signs":
 			e.Signs.Agent, e.Signs.Directory, _ = strings.Cut(value, " ")
-		case "fetches-assets":
-			e.FetchesAssets = true
-		case "distinct":
-			e.distinct = true
 		default:
-			err = suggest.Unknown("fact", name, factNames)
+			others := []string{"dialect", "also-acts-as", "usage", "max-delay", "signs"}
+			err = suggest.Unknown("fact", name, slices.Concat(slices.Sorted(maps.Keys(lists)), slices.Sorted(maps.Keys(flags)), others))
 		}
 		if err != nil {
 			return err

@@ -92,15 +92,6 @@ var (
 	falseStems = []string{"crawley", "spidermonkey", "spideroak", "spiderman", "spider-man"}
 )
 
-// stemStarts has bit b of element a set if a stem or "bot" starts with the
-// letters a and b, so that declares passes over most of a name at once.
-var stemStarts = func() (starts [32]uint32) {
-	for _, stem := range append([]string{"bot"}, robotStems...) {
-		starts[stem[0]%32] |= 1 << (stem[1] % 32)
-	}
-	return starts
-}()
-
 // notRobots end in "bot" by accident: a phone maker, a search portal's
 // toolbar, and surnames that firms put in their staff's browsers.
 var notRobots = []string{"cubot", "hotbot", "abbot", "talbot", "cabot", "chabot"}
@@ -108,9 +99,6 @@ var notRobots = []string{"cubot", "hotbot", "abbot", "talbot", "cabot", "chabot"
 // declares reports whether a name says that it is a robot's.
 func declares(name string) bool {
 	for i := 0; i+3 <= len(name); i++ {
-		if stemStarts[name[i]%32]&(1<<(name[i+1]%32)) == 0 {
-			continue
-		}
 		if isBotAt(name, i) || hasStemAt(name, i) {
 			return true
 		}

@@ -1,6 +1,7 @@
 package htmlfilter
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -29,12 +30,7 @@ func charsetAfter(key, text string) charset {
 // unscannable reports whether a byte such as "<" can be part of another
 // character, so that markup cannot be found without decoding.
 func (c charset) unscannable() bool {
-	for _, prefix := range [...]string{"iso-2022-", "csiso2022", "hz-gb-2312"} {
-		if strings.HasPrefix(string(c), prefix) {
-			return true
-		}
-	}
-	return false
+	return strings.HasPrefix(string(c), "iso-2022-") || strings.HasPrefix(string(c), "csiso2022") || strings.HasPrefix(string(c), "hz-gb-2312")
 }
 
 // utf16Order reports whether a body that starts with the bytes a and b is
@@ -54,11 +50,7 @@ func (c charset) utf16Order(a, b byte) (bigEndian, ok bool) {
 }
 
 func (c charset) isUTF16() bool {
-	switch c {
-	case "utf-16", "utf-16le", "utf-16be", "unicode", "csunicode", "unicodefeff", "unicodefffe", "ucs-2", "iso-10646-ucs-2":
-		return true
-	}
-	return false
+	return slices.Contains([]charset{"utf-16", "utf-16le", "utf-16be", "unicode", "csunicode", "unicodefeff", "unicodefffe", "ucs-2", "iso-10646-ucs-2"}, c)
 }
 
 // toUTF8 returns p decoded, or as it is when the charset is unknown.

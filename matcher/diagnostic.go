@@ -35,6 +35,9 @@ var signalKeys = []string{"Content-Signal", "Content-Usage"}
 var (
 	wellFormedKey = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
 
+	// longDash matches the dashes that word processors and web pages put for a hyphen.
+	longDash = regexp.MustCompile(`[^\P{Pd}-]|−`)
+
 	// htmlEntity matches what may be one before a comment, or across its start, since the # of "&#38;" starts one.
 	htmlEntity = regexp.MustCompile(`^[^#]*?(&#?\w+;)`)
 )
@@ -153,8 +156,8 @@ func diagnoseName(value string) string {
 	switch {
 	case strings.Contains(strings.ToLower(value), "allow:"):
 		return "the rule on this User-agent line is ignored; give it a line of its own"
-	case strings.ContainsFunc(value, isLongDash):
-		return fmt.Sprintf(`%+.64q has a dash that is no hyphen, so it does not name that crawler; write "%s"`, value, printable(withHyphens(value)))
+	case longDash.MatchString(value):
+		return fmt.Sprintf(`%+.64q has a dash that is no hyphen, so it does not name that crawler; write "%s"`, value, printable(longDash.ReplaceAllString(value, "-")))
 	case word == "" && namesIn(unmarked).word != "":
 		return fmt.Sprintf(`the marks around the name in %+.64q are read as part of it, so it names no crawler; write "%s"`, value, printable(unmarked))
 	case word == "":
@@ -163,18 +166,6 @@ func diagnoseName(value string) string {
 		return fmt.Sprintf(`only "%s" counts; give each name its own User-agent line`, printable(word))
 	}
 	return ""
-}
-
-// isLongDash reports whether r is one of the dashes that word processors and web pages put for a hyphen.
-func isLongDash(r rune) bool { return r != '-' && (unicode.Is(unicode.Pd, r) || r == '−') }
-
-func withHyphens(name string) string {
-	return strings.Map(func(r rune) rune {
-		if isLongDash(r) {
-			return '-'
-		}
-		return r
-	}, name)
 }
 
 func diagnosePattern(value string) string {
