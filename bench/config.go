@@ -10,15 +10,9 @@ import (
 	"github.com/caddyrobots/caddy-robots/crawler"
 )
 
-// origins are the addresses at which nginx serves the same files.
-type origins struct {
-	plain string
-	gzip  string // at level 1, nginx's default
-}
-
 // nginxConfig keeps nginx in one process and inside its prefix, so that it
 // needs no privileges and leaves no child behind. Several can share the ports.
-func nginxConfig(at origins) string {
+func nginxConfig(plain, gzip string) string {
 	return `daemon off;
 master_process off;
 pid nginx.pid;
@@ -36,8 +30,8 @@ http {
 	keepalive_requests 1000000;
 	root www;
 	gzip_proxied any;
-	server { listen ` + at.plain + ` reuseport; }
-	server { listen ` + at.gzip + ` reuseport; gzip on; gzip_comp_level 1; }
+	server { listen ` + plain + ` reuseport; }
+	server { listen ` + gzip + ` reuseport; gzip on; gzip_comp_level 1; }
 }
 `
 }

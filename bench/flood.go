@@ -63,7 +63,7 @@ const noPage = "no page"
 // floodRow gives each visitor's slowest page, over the time of a page on an idle site.
 func floodRow(c floodtest.Case, result floodtest.Result) string {
 	cells := make([]string, len(visitors))
-	for _, t := range result.Tallies {
+	for _, t := range result {
 		switch i := slices.Index(visitors, t.Name); {
 		case t.Lost > 0:
 			cells[i] = noPage

@@ -34,13 +34,13 @@ type suite struct {
 // A benchmark adds one or more rows to the suite's results.
 type benchmark struct {
 	name  string
-	needs string // the program that it runs besides nginx, if any
+	needs string // the programs that it runs besides nginx
 	run   func(*suite) error
 }
 
 var benchmarks = []benchmark{
 	{"person", "wrk", benchPerson},
-	{"hosting", "h2load", benchHosting},
+	{"hosting", "h2load openssl", benchHosting},
 	{"challenge", "wrk", benchChallenge},
 	{"capacity", "wrk", benchCapacity},
 	{"flood", "", benchFlood},

@@ -1,17 +1,12 @@
 package main
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
-	"errors"
+	"bytes"
 	"fmt"
 	"net"
 	"net/http"
+	"os/exec"
 	"strings"
-	"time"
 )
 
 const withoutUs = "the same Caddy without `robots`"
@@ -26,7 +21,7 @@ func visit(to endpoint) *load {
 }
 
 func benchPerson(s *suite) error {
-	proxy := proxyTo(s.origins.plain)
+	proxy := proxyTo(s.plain)
 	at, err := s.serve(s.ctx, proxy, "robots\n"+proxy, refuseByRegexp()+proxy)
 	if err != nil {
 		return err
@@ -39,8 +34,11 @@ func benchPerson(s *suite) error {
 // benchHosting needs a process for each side, since a thousand handlers change the whole heap.
 func benchHosting(s *suite) error {
 	const sites = 1000
-	if err := s.writeCertificate("site.pem", "*.bench.test"); err != nil {
-		return err
+	selfSign := exec.CommandContext(s.ctx, "openssl", strings.Fields(
+		"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout site.key -out site.pem -subj /CN=bench -addext subjectAltName=DNS:*.bench.test")...)
+	selfSign.Dir = s.dir
+	if out, err := selfSign.CombinedOutput(); err != nil {
+		return fmt.Errorf("openssl: %w\n%s", err, out)
 	}
 	var sides []*load
 	for _, robots := range []string{"", "robots\n"} {
@@ -52,7 +50,7 @@ func benchHosting(s *suite) error {
 		url := func(site int) string { return fmt.Sprintf("https://site%04d.bench.test:%s", site, port) }
 		var blocks strings.Builder
 		for site := range sites {
-			fmt.Fprintf(&blocks, "%s {\ntls site.pem site.pem\nlog\n%s%s}\n", url(site), robots, proxyTo(s.origins.plain))
+			fmt.Fprintf(&blocks, "%s {\ntls site.pem site.key\nlog\n%s%s}\n", url(site), robots, proxyTo(s.plain))
 		}
 		if err := s.runCaddy(s.ctx, blocks.String(), at); err != nil {
 			return err
@@ -63,19 +61,43 @@ func benchHosting(s *suite) error {
 	return s.race(withoutUs, sides[0], rival{"A person's request, over TLS and HTTP/2, with an access log, among 1,000 sites", sides[1]})
 }
 
-// writeCertificate writes a self-signed certificate and its key to one file.
-func (sv *servers) writeCertificate(file, name string) error {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+var smallStyleSheet = bytes.Repeat([]byte("p { margin: 1em 0 }\n"), 100)
+
+func benchChallenge(s *suite) error {
+	proxy := proxyTo(s.plain)
+	at, err := s.serve(s.ctx, proxy, "robots {\nchallenge {\nsecret bench\n}\n}\n"+proxy)
 	if err != nil {
 		return err
 	}
-	template := &x509.Certificate{DNSNames: []string{name}, NotBefore: time.Now(), NotAfter: time.Now().AddDate(1, 0, 0)}
-	certificate, errCertificate := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	private, errPrivate := x509.MarshalPKCS8PrivateKey(key)
-	if err := errors.Join(errCertificate, errPrivate); err != nil {
+	challenged := visit(at[1])
+	challenged.path, _ = disallowedURL()
+	challenged.status, challenged.body, challenged.bodyIsPart = http.StatusForbidden, []byte("caddy-robots-continue"), true
+
+	// A person never waits for robots.txt, so a crawler has it fetched first.
+	if _, err := get(s.ctx, http.DefaultClient, at[1].url+challenged.path, http.Header{"User-Agent": {gptbot}}); err != nil {
 		return err
 	}
-	return sv.write(file, append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...))
+	return s.race(withoutUs, visit(at[0]),
+		rival{"A person's request for an allowed URL, with `challenge`", visit(at[1])},
+		rival{"The challenge page", challenged})
+}
+
+// benchCapacity measures a quiet day: wrk keeps fewer requests going than there are places.
+func benchCapacity(s *suite) error {
+	site := func(more string) string {
+		return "robots {\nchallenge {\nsecret bench\n}\n" + more + "}\n" + proxyTo(s.plain)
+	}
+	at, err := s.serve(s.ctx, site(""), site("capacity 100\n"))
+	if err != nil {
+		return err
+	}
+	const beside = "the same without `capacity`"
+	if err := s.race(beside, visit(at[0]), rival{"A person's request, with `challenge` and `capacity`, while the origin has room", visit(at[1])}); err != nil {
+		return err
+	}
+	static := func(to endpoint) *load {
+		header := http.Header{"User-Agent": {chrome}, "Accept": {"text/css,*/*;q=0.1"}}
+		return &load{to: to, path: "/site.css", header: header, status: http.StatusOK, body: smallStyleSheet}
+	}
+	return s.race(beside, static(at[0]), rival{"The same for a static file", static(at[1])})
 }

@@ -15,12 +15,12 @@ import (
 
 // servers is nginx, and the Caddy processes of one benchmark, in a temporary folder.
 type servers struct {
-	dir     string
-	binary  string // the Caddy to measure, or "" to build one
-	origins origins
-	nginx   []*exec.Cmd
-	caddies []*exec.Cmd
-	ports   map[string]bool // the addresses handed out
+	dir         string
+	binary      string // the Caddy to measure, or "" to build one
+	nginx       []*exec.Cmd
+	caddies     []*exec.Cmd
+	plain, gzip string          // where nginx serves the same files: as they are, and at its default level, 1
+	ports       map[string]bool // the addresses handed out
 }
 
 // An endpoint is one site of a running Caddy.
@@ -45,10 +45,10 @@ func (sv *servers) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	sv.origins = origins{at[0], at[1]}
+	sv.plain, sv.gzip = at[0], at[1]
 	if err := errors.Join(
 		os.Mkdir(filepath.Join(sv.dir, "www"), 0o700),
-		sv.write("nginx.conf", []byte(nginxConfig(sv.origins))),
+		sv.write("nginx.conf", []byte(nginxConfig(sv.plain, sv.gzip))),
 		sv.write("www/robots.txt", usualSite.robots),
 	); err != nil {
 		return err

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"slices"
@@ -126,4 +128,26 @@ func (c *client) send(ctx context.Context, s step) (status int, body string, err
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
 	return resp.StatusCode, string(text), err
+}
+
+// InProcess is a RoundTripper that calls a handler with no network. The request's RemoteAddr is its forwarded address.
+// When a client hangs up, the request's context ends, and the handler may go on.
+type InProcess struct{ http.Handler }
+
+// RoundTrip implements http.RoundTripper.
+func (p InProcess) RoundTrip(req *http.Request) (*http.Response, error) {
+	r := httptest.NewRequestWithContext(req.Context(), req.Method, req.URL.RequestURI(), req.Body)
+	r.Host, r.Header, r.ContentLength = req.URL.Host, req.Header.Clone(), req.ContentLength
+	r.RemoteAddr = net.JoinHostPort(req.Header.Get("X-Forwarded-For"), "4000")
+	w, done := httptest.NewRecorder(), make(chan struct{})
+	go func() {
+		defer close(done)
+		p.ServeHTTP(w, r)
+	}()
+	select {
+	case <-done:
+		return w.Result(), nil
+	case <-req.Context().Done():
+		return nil, req.Context().Err()
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,11 +16,29 @@ type guard func(w http.ResponseWriter, r *http.Request, origin http.Handler)
 
 func unguarded(w http.ResponseWriter, r *http.Request, origin http.Handler) { origin.ServeHTTP(w, r) }
 
-func play(t *testing.T, c Case, g guard) (result Result, err error) {
+// An outcome is a Result, and the most requests that were at the site at once.
+type outcome struct {
+	Result
+	Peak int
+}
+
+func play(t *testing.T, c Case, g guard) (result outcome, err error) {
+	var mu sync.Mutex
+	inside := 0
+	count := func(change int) {
+		mu.Lock()
+		defer mu.Unlock()
+		inside += change
+		result.Peak = max(result.Peak, inside)
+	}
 	synctest.Test(t, func(t *testing.T) {
 		origin := NewOrigin()
-		site := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g(w, r, origin) })
-		result, err = Run(t.Context(), c, "http://wiki.example", InProcess{site}, origin)
+		site := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			count(+1)
+			defer count(-1)
+			g(w, r, origin)
+		})
+		result.Result, err = Run(t.Context(), c, "http://wiki.example", InProcess{site}, origin)
 	})
 	return result, err
 }
@@ -32,7 +51,7 @@ func TestWithNoProtectionEveryVisitorSuffersInEveryFlood(t *testing.T) {
 				c.WarmUp = 10 * time.Second // its newcomer is promised less
 			}
 			got, err := play(t, c, unguarded)
-			if err != nil || len(got.Shortfalls()) != len(got.Tallies) || got.Peak < 5*Workers {
+			if err != nil || len(got.Shortfalls()) != len(got.Result) || got.Peak < 5*Workers {
 				t.Errorf("the error is %v, the peak is %d, and the shortfalls are %q", err, got.Peak, got.Shortfalls())
 			}
 		})
@@ -46,7 +65,7 @@ func TestWithNoProtectionNobodySuffersOnAQuietDayOrInARush(t *testing.T) {
 			if err != nil || got.Shortfalls() != nil || got.Peak < Workers {
 				t.Errorf("the error is %v, the peak is %d, and the shortfalls are %q", err, got.Peak, got.Shortfalls())
 			}
-			for _, tally := range got.Tallies {
+			for _, tally := range got.Result {
 				if tally.Visits < 3 {
 					t.Errorf("%s made %d visits", tally.Name, tally.Visits)
 				}

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -29,9 +28,7 @@ type Origin struct {
 	stop    func()
 	workers chan struct{}
 	self    atomic.Pointer[client] // with which it calls its own site
-
-	mu           sync.Mutex
-	inside, peak int
+	inside  atomic.Int64           // requests
 }
 
 // NewOrigin returns an Origin for one Run. In a synctest bubble, call it inside.
@@ -58,8 +55,8 @@ func (o *Origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "User-agent: *\nDisallow: /history/\n")
 		return
 	}
-	inside := o.count(1)
-	defer o.count(-1)
+	inside := o.inside.Add(1)
+	defer o.inside.Add(-1)
 	w.Header().Set("Content-Type", cmp.Or(r.URL.Query().Get("type"), mime.TypeByExtension(path.Ext(r.URL.Path)), "text/html"))
 	if inside > Workers+backlog || !o.spend(r.URL) {
 		w.WriteHeader(http.StatusBadGateway)
@@ -83,13 +80,4 @@ func (o *Origin) spend(u *url.URL) bool {
 		<-o.workers
 	}
 	return o.running.Err() == nil
-}
-
-// count notes that a request has come (1) or gone (-1), and returns how many are inside.
-func (o *Origin) count(change int) int {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.inside += change
-	o.peak = max(o.peak, o.inside)
-	return o.inside
 }

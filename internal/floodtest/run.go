@@ -66,7 +66,7 @@ func Run(ctx context.Context, c Case, url string, transport http.RoundTripper, o
 		for n := range cr.clients {
 			cl := s.newClient(cr.agent(n))
 			if v := cl.visit(ctx, cr.first, presses, n); v.err != nil {
-				return Result{}, fmt.Errorf("%s: before the trouble: %w", c.Name, v.err)
+				return nil, fmt.Errorf("%s: before the trouble: %w", c.Name, v.err)
 			}
 			clients[i] = append(clients[i], cl)
 		}
@@ -78,7 +78,7 @@ func Run(ctx context.Context, c Case, url string, transport http.RoundTripper, o
 	for i, cr := range c.crowds {
 		group, tally := &others, &Tally{Name: cr.name, reach: cr.reach}
 		if cr.name != "" {
-			group, result.Tallies = &judged, append(result.Tallies, tally)
+			group, result = &judged, append(result, tally)
 			cr.from, cr.until = c.WarmUp+cr.from, c.WarmUp+cmp.Or(cr.until, c.Length)
 		}
 		group.Go(func() { cr.come(ctx, s, clients[i], rand.New(rand.NewPCG(c.Seed, uint64(i))), tally) })
@@ -86,9 +86,6 @@ func Run(ctx context.Context, c Case, url string, transport http.RoundTripper, o
 	judged.Wait()
 	cancel()
 	others.Wait()
-	origin.mu.Lock()
-	defer origin.mu.Unlock()
-	result.Peak = origin.peak
 	return result, nil
 }
 
@@ -129,4 +126,56 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
+}
+
+// A reach is what a crowd is promised, besides every page that it asks for. A time of 0 sets no limit.
+type reach struct {
+	held, took time.Duration
+	mayBeAsked bool
+}
+
+// A Result is how each visitor fared in a case.
+type Result []*Tally
+
+// A Tally is how one visitor, or one crowd of people, fared.
+type Tally struct {
+	Name                      string
+	Visits, Lost, Asked, Late int
+	Held                      time.Duration // the most by which a request took longer than on an idle site
+
+	reach reach
+	mu    sync.Mutex
+	fault string // about the first visit that fell short
+}
+
+func (t *Tally) add(at time.Duration, v visit) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.Visits++
+	t.Held = max(t.Held, v.held)
+	var fault string
+	switch r := t.reach; {
+	case v.err != nil:
+		t.Lost++
+		fault = v.err.Error()
+	case v.asked && !r.mayBeAsked:
+		t.Asked++
+		fault = "it was asked"
+	case r.held > 0 && v.held > r.held, r.took > 0 && v.took > r.took:
+		t.Late++
+		fault = fmt.Sprintf("it took %.2f s, and a request was held for %.2f s", v.took.Seconds(), v.held.Seconds())
+	}
+	if t.fault == "" && fault != "" {
+		t.fault = fmt.Sprintf("At %s, %s", at, fault)
+	}
+}
+
+// Shortfalls has a line for each visitor who got less than was promised. Its times count from the trouble's start.
+func (r Result) Shortfalls() (lines []string) {
+	for _, t := range r {
+		if t.fault != "" {
+			lines = append(lines, fmt.Sprintf("%s: of %d visits, %d lost, %d wrongly asked and %d late. %s", t.Name, t.Visits, t.Lost, t.Asked, t.Late, t.fault))
+		}
+	}
+	return lines
 }
