@@ -59,11 +59,13 @@ func TestMistakesOfMeaning(t *testing.T) {
 
 		{"a signal under * is hidden by a group", noTraining + gptBot + "Disallow: /a\n", []string{"4 advice GPTBot has a group of its own, so it never reads the signal at line 2"}},
 		{"so is the IETF's", star + "content-usage: /blog/ search=y, train-ai=n\nAllow: /\n" + gptBot + "User-agent: CCBot\nAllow: /\n", []string{"4 advice (and 1 more like it)"}},
+		{"or by a group that opens one folder", noTraining + gptBot + ban + "Allow: /blog/\n", []string{"4 advice never reads the signal"}},
 		{"a banned crawler needs no signal", noTraining + gptBot + ban, nil},
 		{"nor does one with its own", noTraining + gptBot + "Allow: /\n" + gptBot + "Content-Signal: ai-train=yes\n", nil},
 		{"nor one that it does not refuse", noTraining + "User-agent: Googlebot\nUser-agent: OAI-SearchBot\nAllow: /\n", nil},
 
 		{"a framework's scripts", star + "Disallow: /app/_next/*\n", []string{"2 advice Googlebot needs to draw"}},
+		{"a folder further down", star + "Disallow: /_next/static/chunks/\nDisallow: /static/js/\n", []string{"2 advice (and 1 more like it)"}},
 		{"MediaWiki's scripts", star + "Disallow: /w/\n", []string{"2 advice styles or scripts"}},
 		{"files by their ending", "User-agent: bingbot\nDisallow: /*.css$\nDisallow: *.js\n", []string{"2 advice bingbot needs to draw your pages; remove it, or allow those files (and 1 more"}},
 		{"an Allow opens them again", star + "Disallow: /w/\nAllow: /w/load.php?\nDisallow: /_next/\nAllow: /_next/static/\n", nil},

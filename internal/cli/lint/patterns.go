@@ -18,6 +18,8 @@ var assetsBelow = map[string]string{
 	"load.php": "?modules=startup&only=scripts", "/w": "/load.php?modules=startup&only=scripts",
 	"wp-includes": "/js/jquery/jquery.min.js", "wp-content": "/themes/a/style.css", "/wp-content/themes": "/a/style.css",
 	"/assets": "/main.css", "/static": "/main.css", "/css": "/main.css", "/js": "/main.js", "/*.css": "", "/*.js": "",
+	"/_next/static/chunks": "/main.js", "/_next/static/css": "/main.css", "/wp-includes/js": "/jquery/jquery.min.js", "/wp-content/plugins": "/a/style.css",
+	"/assets/css": "/main.css", "/assets/js": "/main.js", "/static/css": "/main.css", "/static/js": "/main.js",
 }
 
 // checkAssets notes the first rule that keeps a search engine from the styles or scripts of pages that it may read.

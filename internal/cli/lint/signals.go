@@ -3,6 +3,7 @@ package lint
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/matcher"
@@ -38,12 +39,16 @@ func (f file) checkSignals() []matcher.Diagnostic {
 		if e == nil || e.Usage != "" || refusedAt[e.Category] == 0 {
 			continue
 		}
-		if group := f.rules.For(matcher.Agent{Name: nameOn(l)}); group.Match("/").Allowed && f.lineOf(anySignal, group) == 0 {
+		if group := f.rules.For(matcher.Agent{Name: nameOn(l)}); f.opensAnything(group) && f.lineOf(anySignal, group) == 0 {
 			found = append(found, advice(l.Number, fmt.Sprintf(
 				"%s has a group of its own, so it never reads the signal at line %d; repeat that line in its group", e.Name, refusedAt[e.Category])))
 		}
 	}
 	return firstOf(found)
+}
+
+func (f file) opensAnything(group matcher.Group) bool {
+	return group.Match("/").Allowed || slices.ContainsFunc(f.rulesOf(group), func(l matcher.Line) bool { return l.Key == matcher.Allow && l.Value != "/robots.txt" })
 }
 
 // lineOf returns the number of the group's first line that has the signal, or 0.
