@@ -49,17 +49,15 @@ var (
 // that a real browser or program sends. Any header can be forged, so more rows would gain nothing.
 func Classify(req *request.Facts) Row {
 	h := req.Header
-	switch site, mode := h.Get("Sec-Fetch-Site"), h.Get("Sec-Fetch-Mode"); {
-	case !req.IsRead() || h["Upgrade"] != nil:
+	if !req.IsRead() || h["Upgrade"] != nil {
 		return Row{Other, "it is neither a GET nor a HEAD, or it has Upgrade"}
-	case site == "" || mode == "":
-		return spareSignedIn(rowWithoutMetadata(req), h)
-	default:
-		return spareSignedIn(rowByMetadata(site, mode, h), h)
 	}
-}
-
-func spareSignedIn(row Row, h http.Header) Row {
+	var row Row
+	if site, mode := h.Get("Sec-Fetch-Site"), h.Get("Sec-Fetch-Mode"); site == "" || mode == "" {
+		row = rowWithoutMetadata(req)
+	} else {
+		row = rowByMetadata(site, mode, h)
+	}
 	if row.Asks(true) && h["Authorization"] != nil {
 		return Row{Other, "it has Authorization"}
 	}

@@ -93,15 +93,10 @@ func (v Visit) oldProbes() (removals []*http.Cookie) {
 	return removals
 }
 
+// hasCookie is a quick test of whether a request has a cookie whose name starts so.
 func hasCookie(h http.Header, prefix string) bool {
 	return slices.ContainsFunc(h["Cookie"], func(line string) bool { return strings.Contains(line, prefix) })
 }
-
-// hasCookies is a quick test of whether a request has any of our cookies.
-func hasCookies(h http.Header) bool { return hasCookie(h, cookiePrefix) }
-
-// mayFollowPress is a quick test that most requests fail.
-func mayFollowPress(h http.Header) bool { return hasCookie(h, pressedCookie) }
 
 const digestLength = 4
 

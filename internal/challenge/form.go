@@ -33,7 +33,11 @@ func readPress(r *http.Request) (token string, pressed bool) {
 		delete(form, arrivalField)
 		pressed = err == nil && malformed == nil && start.Len() <= maxForm && len(form) == 1 && form.Get(pressField) == "1"
 	}
-	r.Body = rejoined{io.MultiReader(&start, orFailure(r.Body, err)), r.Body}
+	var rest io.Reader = r.Body
+	if err != nil {
+		rest = failure{err} // so that a part never passes for the whole
+	}
+	r.Body = rejoined{io.MultiReader(&start, rest), r.Body}
 	return token, pressed
 }
 
@@ -41,14 +45,6 @@ func readPress(r *http.Request) (token string, pressed bool) {
 type rejoined struct {
 	io.Reader
 	io.Closer
-}
-
-// orFailure returns the rest of a body, or its error again, so that a part never passes for the whole.
-func orFailure(rest io.Reader, err error) io.Reader {
-	if err == nil {
-		return rest
-	}
-	return failure{err}
 }
 
 type failure struct{ err error }

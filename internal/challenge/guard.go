@@ -89,13 +89,13 @@ func (g *Guard) Check(ctx context.Context, req *request.Facts, d policy.Decision
 		d.Cause, f.Press = policy.Pressed, g.press(ctx, req)
 		return d, f
 	}
-	if !d.URL.Disallowed() && g.policy.Capacity == 0 && !mayFollowPress(req.Header) {
+	if !d.URL.Disallowed() && g.policy.Capacity == 0 && !hasCookie(req.Header, pressedCookie) {
 		return d, f
 	}
 	c := g.policy.Challenge
 	f.Row, f.Prefetch = Classify(req), isPrefetch(req.Header)
 	asks := d.URL.Guarded && f.Row.Asks(c.Strict)
-	if !asks && !hasCookies(req.Header) {
+	if !asks && !hasCookie(req.Header, cookiePrefix) {
 		f.CanAsk = c != nil && f.Row.Asks(true) && !f.Prefetch && g.policy.Capacity > 0 && g.key(ctx, briefWait) != nil
 		return d, f
 	}

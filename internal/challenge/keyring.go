@@ -47,10 +47,10 @@ type Keyring struct {
 	mu      sync.Mutex
 	key     *Key
 	secret  string
-	loaded  time.Time     // of the newest configuration whose storage was tried
-	retryAt time.Time     // zero unless that failed
-	busy    bool          // an attempt is under way
-	first   chan struct{} // closed when the first attempt has ended, or is not worth waiting for
+	loaded  time.Time       // of the newest configuration whose storage was tried
+	retryAt time.Time       // zero unless that failed
+	busy    bool            // an attempt is under way
+	first   context.Context // done when the first attempt has ended, or is not worth waiting for
 }
 
 // Key returns the key, or nil if the storage has never given one. It reads the
@@ -61,9 +61,7 @@ func (r *Keyring) Key(ctx context.Context, keeper remote.Keeper, loaded time.Tim
 	if !r.busy && (r.first == nil || r.loaded.Before(loaded) || !r.retryAt.IsZero() && time.Now().After(r.retryAt)) {
 		stopWaiting := func() {}
 		if r.first == nil {
-			first := make(chan struct{})
-			r.first, stopWaiting = first, sync.OnceFunc(func() { close(first) })
-			time.AfterFunc(firstWait, stopWaiting)
+			r.first, stopWaiting = context.WithTimeout(context.Background(), firstWait)
 		}
 		r.busy, r.loaded = true, loaded
 		go func(held string) {
@@ -77,7 +75,7 @@ func (r *Keyring) Key(ctx context.Context, keeper remote.Keeper, loaded time.Tim
 		return key
 	}
 	select {
-	case <-first:
+	case <-first.Done():
 	case <-ctx.Done():
 	case <-time.After(maxWait):
 	}

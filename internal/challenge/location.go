@@ -1,8 +1,9 @@
 package challenge
 
 import (
-	"fmt"
 	"strings"
+
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 // location returns a reference to the request's own URL. It is relative, so that
@@ -20,15 +21,5 @@ func exact(uri string) string {
 	return strings.ReplaceAll(path, `\`, "%5C") + uri[len(path):]
 }
 
-// escapeRaw percent-encodes the bytes that no browser sends as they are, and leaves the rest of a URL exact.
-func escapeRaw(uri string) string {
-	var b strings.Builder
-	for i := range len(uri) {
-		if c := uri[i]; c <= ' ' || c > '~' || c == '#' {
-			fmt.Fprintf(&b, "%%%02X", c)
-		} else {
-			b.WriteByte(c)
-		}
-	}
-	return b.String()
-}
+// escapeRaw also hides a #, which would start a fragment.
+func escapeRaw(uri string) string { return strings.ReplaceAll(printable.URL(uri), "#", "%23") }

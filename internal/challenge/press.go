@@ -31,7 +31,7 @@ func (k *Key) press(v Visit, token string, c *policy.Challenge) Answer {
 	if !known || !arrival.isElsewhere() && !v.isFromOurPage() {
 		arrival, known = k.unseal(v, v.value(probe))
 	}
-	if !hasCookies(v.Header) {
+	if !hasCookie(v.Header, cookiePrefix) {
 		if !known {
 			arrival.site = "none" // the browser has itself held back what another site must not send
 		}

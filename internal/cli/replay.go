@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/cli/report"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
@@ -191,7 +192,7 @@ func readEach(cmd *cobra.Command, r *replay.Replay, logs []string, through func(
 		}
 		err = r.Read(name, through(f))
 		f.Close()
-		if errors.Is(err, replay.ErrEmpty) {
+		if errors.Is(err, accesslog.ErrEmpty) {
 			if empty++; empty < len(logs) {
 				continue
 			}

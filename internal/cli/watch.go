@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/cli/report"
 )
@@ -51,7 +52,7 @@ func watchLogs(cmd *cobra.Command, r *replay.Replay, logs []string, summary func
 	err := readEach(cmd, r, logs, func(log io.Reader) io.Reader {
 		return &watchedLog{ctx: ctx, log: log, ticks: ticker.C, redraw: func() error { return draw(summary()) }}
 	})
-	if errors.Is(err, errInterrupted) || errors.Is(err, replay.ErrEmpty) {
+	if errors.Is(err, errInterrupted) || errors.Is(err, accesslog.ErrEmpty) {
 		return nil
 	}
 	return err

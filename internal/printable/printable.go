@@ -2,6 +2,7 @@
 package printable
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -42,4 +43,17 @@ func Excerpt(s string) string {
 		end--
 	}
 	return Text(s[:end]) + "..."
+}
+
+// URL percent-encodes the bytes that no browser sends as they are, and leaves the rest of a URL exact.
+func URL(uri string) string {
+	var b strings.Builder
+	for _, c := range []byte(uri) {
+		if c > ' ' && c <= '~' {
+			b.WriteByte(c)
+		} else {
+			fmt.Fprintf(&b, "%%%02X", c)
+		}
+	}
+	return b.String()
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 const (
@@ -221,12 +223,12 @@ func TestLinesThatAreNotJudged(t *testing.T) {
 			if len(example) > maxExample {
 				example = example[:maxExample] + "..."
 			}
-			skip := Skip{Cause: causes[tt.want], Unreadable: tt.want >= unknownFormat, Count: 1, Line: int64(len(lines)), Example: example}
+			skip := Skip{Cause: causes[tt.want], Unreadable: tt.want >= unknownFormat, Lines: 1, Line: int64(len(lines)), Example: printable.Text(example)}
 			want := Stats{Lines: skip.Line + 1, Requests: 1, Skips: []Skip{skip}}
 			if tt.want == isPathless {
 				want.Pathless = 1
 			} else if skip.Unreadable {
-				want.Unreadable = 1
+				want.Unreadable, want.FirstUnreadable = 1, skip.Line
 			}
 			if _, got, err := readAll(tt.log + "\n" + combinedLine); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("got %+v, %v\nwant %+v", got, err, want)

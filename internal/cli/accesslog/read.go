@@ -2,7 +2,7 @@
 //
 // A line is a record, which the web server wrote, inside any number of
 // wrappers, which syslog, Docker or Kubernetes put around it. The tables
-// wrappers, records and jsonFormats list those that are known. Each line is
+// wrappers and jsonFormats list those that are known. Each line is
 // recognised by itself, so logs may be mixed or concatenated.
 package accesslog
 
@@ -43,11 +43,11 @@ func Read(name string, log io.Reader, stats *Stats, visit func(*Request)) error 
 		return fmt.Errorf("%s has no User-Agent field, so crawlers cannot be told from people; %s", name, r.agentFix)
 	case stats.Requests+stats.Pathless > 0:
 		return nil
-	case unreadable.Count > 0:
+	case unreadable.Lines > 0:
 		return fmt.Errorf("%s has no readable request: line %d %s: %s", name, unreadable.Line, unreadable.Cause, unreadable.Example)
 	case stats.Damaged:
 		return fmt.Errorf("%s is a damaged compressed file: %w", name, err)
-	case aside.Count > 0:
+	case aside.Lines > 0:
 		return fmt.Errorf("%s %w: line %d %s: %s", name, ErrEmpty, aside.Line, aside.Cause, aside.Example)
 	}
 	return fmt.Errorf("%s %w", name, ErrEmpty)
@@ -150,21 +150,14 @@ func (r *reader) parse(line string, depth int) outcome {
 			}
 		}
 	}
-	for _, parse := range records {
-		if o := parse(r, line); o != unknownFormat {
+	// Each returns unknownFormat for a line that is not its own. W3C comes last,
+	// since a line of another format may have as many words as #Fields names.
+	for _, parse := range [...]func(string) outcome{r.parseCaddyConsole, r.parseFields, r.parseW3C} {
+		if o := parse(line); o != unknownFormat {
 			return o
 		}
 	}
 	return diagnose(line, depth > 0)
-}
-
-// records lists the readers of records that are not JSON. Each returns
-// unknownFormat for a line that is not its own. W3C comes last, since a line
-// of another format may have as many words as #Fields names.
-var records = [...]func(*reader, string) outcome{
-	(*reader).parseCaddyConsole,
-	(*reader).parseFields,
-	(*reader).parseW3C,
 }
 
 // lacksAgent notes that a record has no User-Agent field, and how to add it.

@@ -36,21 +36,16 @@ func cutPattern(pattern string) wrapper {
 	}
 }
 
-// cutRFC5424 reads what follows the priority: "1 TIME HOST APP PID ID DATA".
+// rfc5424 matches what follows the priority, up to the DATA: "1 TIME HOST APP PID ID".
+var rfc5424 = regexp.MustCompile(`^1 +(-|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[^ ]*)( +[^ ]+){0,4}( |$)`)
+
 func (r *reader) cutRFC5424(line string) (string, bool) {
-	rest, ok := strings.CutPrefix(line, "1 ")
-	if !ok {
+	header := rfc5424.FindStringSubmatch(line)
+	if header == nil {
 		return "", false
 	}
-	stamp, rest := cutWord(rest)
-	if stamp != "-" && !isISOTime(stamp) {
-		return "", false
-	}
-	r.stamp = stamp
-	for range 4 {
-		_, rest = cutWord(rest)
-	}
-	return unescapeSyslog(rest[len(structuredData.FindString(rest)):]), true
+	r.stamp, line = header[1], line[len(header[0]):]
+	return unescapeSyslog(line[len(structuredData.FindString(line)):]), true
 }
 
 // structuredData matches the DATA of RFC 5424, section 6.3.

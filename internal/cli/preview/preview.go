@@ -105,10 +105,7 @@ func (r *Report) filter(page Page, opts htmlfilter.Options, agent matcher.Agent)
 
 // noteOtherFamilies says which markers in the page are not acted on.
 func (r *Report) noteOtherFamilies(opts htmlfilter.Options) error {
-	all, err := htmlfilter.ParseFamilies("all")
-	if err != nil {
-		return err
-	}
+	all, _ := htmlfilter.ParseFamilies("all") // the name is valid
 	out, err := run(r.Body, htmlfilter.Options{Families: all, XML: opts.XML, Charset: opts.Charset})
 	for _, f := range all {
 		if slices.ContainsFunc(out.regions, func(g htmlfilter.Region) bool { return g.Family == f.Name() }) {

@@ -3,7 +3,6 @@ package replay
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"net/netip"
 	"strings"
 
@@ -98,14 +97,4 @@ const maxKept = 241
 func snippet(text string) string { return strings.Clone(text[:min(len(text), maxKept)]) }
 
 // pathExcerpt uses percent escapes, so that the path can be given to explain.
-func pathExcerpt(uri string) string {
-	var b strings.Builder
-	for _, c := range []byte(uri[:min(len(uri), maxKept)]) {
-		if c > ' ' && c <= '~' {
-			b.WriteByte(c)
-		} else {
-			fmt.Fprintf(&b, "%%%02X", c)
-		}
-	}
-	return printable.Excerpt(b.String())
-}
+func pathExcerpt(uri string) string { return printable.Excerpt(printable.URL(snippet(uri))) }

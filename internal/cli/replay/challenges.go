@@ -95,6 +95,8 @@ func leakOf(h *hit, req *accesslog.Request) (who, remedy string) {
 		return who, "If they work for nobody, add: treat_as_crawler " + c.Category.String()
 	case req.Method != "GET" && req.Method != "HEAD":
 		return "forms and other writes", "These are never asked, so that nothing that was typed is lost."
+	case h.site.leavesOut(req.URI):
+		return "people and apps on other disallowed URLs", "The patterns after challenge leave these URLs out. Add one for them, or remove them all."
 	case !c.isBrowser():
 		return "apps, and clients with no name", bounded
 	case req.Referer == accesslog.RefererSent && h.site.isStrict():

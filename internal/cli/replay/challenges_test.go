@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
 // handled is Caddy's entry for a disallowed URL. The outcome is the status, our action, our cause, and perhaps "observed".
@@ -70,6 +73,16 @@ func TestWhoStillGetsThrough(t *testing.T) {
 	for i, want := range []string{"treat_as_crawler curl", "strict", "capacity"} {
 		if leak := s.Challenges.Through[i]; !strings.Contains(leak.Remedy, want) {
 			t.Errorf("got %+v, want %s for a remedy", leak, want)
+		}
+	}
+}
+
+func TestALeakOutsideTheChallengesPatternsBlamesThem(t *testing.T) {
+	for written, want := range map[string]string{"/diff": "patterns", "/private/": "capacity"} {
+		pattern, _ := matcher.NewPattern(written, false)
+		r := configured(func(p *policy.Policy) { p.Challenge = &policy.Challenge{Patterns: []matcher.Pattern{pattern}} })
+		if got := summarise(t, r, handled(firefox, "200 allow unbound")).Challenges.Through; len(got) != 1 || !strings.Contains(got[0].Remedy, want) {
+			t.Errorf("with challenge %s: got %+v, want %s for a remedy", written, got, want)
 		}
 	}
 }

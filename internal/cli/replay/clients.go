@@ -97,7 +97,8 @@ func foldOnce(tallies map[clientKey]*clientTally, pool *Client) (folded int) {
 
 func (t *clientTable) summary() ([]Client, []Doubt) {
 	tallies, pool := maps.Clone(t.tallies), clientTally{Client: t.pool.Client}
-	if foldOnce(tallies, &pool.Client); pool.Requests > 0 {
+	foldOnce(tallies, &pool.Client)
+	if pool.Requests > 0 {
 		tallies[clientKey{name: otherNames}] = &pool
 	}
 	clients, majors, others := []Client{}, []Doubt{}, []Doubt{}

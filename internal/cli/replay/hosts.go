@@ -38,6 +38,12 @@ func (s *hostSite) learn(h accesslog.Handled) {
 
 func (s *hostSite) isStrict() bool { return s.Policy().Challenge != nil && s.Policy().Challenge.Strict }
 
+// leavesOut reports whether the challenge has patterns, and none covers a URL.
+func (s *hostSite) leavesOut(uri string) bool {
+	c := s.Policy().Challenge
+	return c != nil && len(c.Patterns) > 0 && !s.Policy().URLStatus(policy.Request{URI: uri}, s.Rules()).Guarded
+}
+
 func (s *hostSite) treatsAsCrawler(c crawler.Client) bool { return s.Policy().TreatAsCrawler.Has(c) }
 
 func (s *hostSite) hasPreset(name string) bool {

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/caddyrobots/caddy-robots/internal/preset"
 	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
@@ -17,26 +16,20 @@ const (
 	maxPatternLength = 160
 )
 
-// A vocabulary is what the words in a URL say about it.
-type vocabulary struct {
-	id       *regexp.Regexp // a parameter that picks a piece of content
-	selector *regexp.Regexp // a parameter with the value that picks a view
-	service  *regexp.Regexp // a URL that is for programs
-	tracker  *regexp.Regexp // a mark of social sites, advertisements and newsletters, which makes every reader's URL a new one
-	opaque   *regexp.Regexp // a segment or a value that is a number or a random token
-	unsafe   *regexp.Regexp // what could mean something in a Caddyfile or a pattern
-}
-
-var words = sync.OnceValue(func() vocabulary {
-	return vocabulary{
-		id:       regexp.MustCompile(`(?i)^(\w*id|p|t|f|title|page|article|post|topic|showtopic|thread|product|item|slug|name)=?$`),
-		selector: regexp.MustCompile(`^(a|act|action|cmd|do|mode|op|task|view)=[A-Za-z_]+$`),
-		service:  regexp.MustCompile(`(?i)\b(api|graphql|rest|wp-json|ajax|oembed|feeds?|rss|ics|download|unsubscribe|token)\b`),
-		tracker:  regexp.MustCompile(`[?&;](utm_\w*|\w*clk?id|ref_src|share|si|igsh(id)?|mc_[ce]id|_hsenc|mkt_tok|[gw]braid|srsltid)=`),
-		opaque:   regexp.MustCompile(`[^/?&;=]*(\d|[a-z][A-Z])[^/?&;=]*`),
-		unsafe:   regexp.MustCompile(`([^A-Za-z0-9/_.~%:=&;,+@?\[\]()-]|\*)+`),
-	}
-})
+// These tell what the words in a URL say about it.
+var (
+	// idParam is a parameter that picks a piece of content, and viewParam one with the value that picks a view.
+	idParam   = regexp.MustCompile(`(?i)^(\w*id|p|t|f|title|page|article|post|topic|showtopic|thread|product|item|slug|name)=?$`)
+	viewParam = regexp.MustCompile(`^(a|act|action|cmd|do|mode|op|task|view)=[A-Za-z_]+$`)
+	// serviceWord marks a URL that is for programs.
+	serviceWord = regexp.MustCompile(`(?i)\b(api|graphql|rest|wp-json|ajax|oembed|feeds?|rss|ics|download|unsubscribe|token)\b`)
+	// tracker is a mark of social sites, advertisements and newsletters, which makes every reader's URL a new one.
+	tracker = regexp.MustCompile(`[?&;](utm_\w*|\w*clk?id|ref_src|share|si|igsh(id)?|mc_[ce]id|_hsenc|mkt_tok|[gw]braid|srsltid)=`)
+	// opaque is a segment or a value that is a number or a random token.
+	opaque = regexp.MustCompile(`[^/?&;=]*(\d|[a-z][A-Z])[^/?&;=]*`)
+	// notPlain is what could mean something in a Caddyfile or a pattern.
+	notPlain = regexp.MustCompile(`([^A-Za-z0-9/_.~%:=&;,+@?\[\]()-]|\*)+`)
+)
 
 // pathWidths returns ways to make a pattern of a swarm's path, from the narrowest to the widest.
 func pathWidths(members crowd) []func(path string) string {
@@ -112,7 +105,7 @@ func (v *survey) isHarmless(hits crowd, patterns ...string) bool {
 }
 
 func (h *hit) picksPage() bool {
-	return !slices.ContainsFunc(slices.Collect(params(h.query())), func(param string) bool { return !words().id.MatchString(markerOf(param)) })
+	return !slices.ContainsFunc(slices.Collect(params(h.query())), func(param string) bool { return !idParam.MatchString(markerOf(param)) })
 }
 
 // asPattern makes text from a log safe to stand in a Caddyfile: a wildcard takes the place of whatever is not plain.
@@ -121,7 +114,7 @@ func asPattern(text, anchor string) string {
 	if text = pathExcerpt(text); len(text) > maxPatternLength {
 		text = strings.TrimRight(text[:maxPatternLength], "%"+hexDigits) + "*" // an escape must not be cut in two
 	}
-	pattern, isOpen := strings.CutSuffix(words().unsafe.ReplaceAllString(text, "*"), "*")
+	pattern, isOpen := strings.CutSuffix(notPlain.ReplaceAllString(text, "*"), "*")
 	if isOpen {
 		return pattern
 	}
@@ -135,7 +128,7 @@ func markersOf(members crowd) map[*hit]string {
 	for _, h := range members {
 		for param := range params(h.query()) {
 			switch marker := markerOf(param); {
-			case words().id.MatchString(marker):
+			case idParam.MatchString(marker):
 				scores[marker]++
 			case marker == param:
 				scores[marker] += 400
@@ -156,7 +149,7 @@ func markersOf(members crowd) map[*hit]string {
 }
 
 func markerOf(param string) string {
-	if words().selector.MatchString(param) {
+	if viewParam.MatchString(param) {
 		return param
 	}
 	if name, _, ok := strings.Cut(param, "="); ok {

@@ -21,10 +21,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
-// ErrEmpty is wrapped by Read's error for a sound log with no requests, such
-// as one that was just rotated. A caller with other logs may carry on.
-var ErrEmpty = accesslog.ErrEmpty
-
 // FetchHeader is the User-Agent with which to ask a running server for its robots.txt. A replay leaves those requests out.
 const FetchHeader = "caddy-robots-replay"
 
@@ -61,7 +57,7 @@ type Replay struct {
 	challenges Challenges
 	floods     floodTable
 
-	logs       []*logRead
+	logs       []*Log
 	categories []Counts // by crawler.Category
 
 	// These count requests.
@@ -71,11 +67,6 @@ type Replay struct {
 	timed     int64 // that have a server time
 	proxied   int64 // from a private address
 	unsized   int64 // refused, and with no logged size
-}
-
-type logRead struct {
-	name string
-	accesslog.Stats
 }
 
 // New returns a Replay that asks a site which [site.NewFixed] made.
@@ -103,9 +94,9 @@ func New(site *site.Fixed, opts Options) *Replay {
 // knows. Its errors are plain sentences that name the log. The log's own Read
 // method may call Summary, which then covers the lines so far.
 func (r *Replay) Read(name string, log io.Reader) error {
-	read := &logRead{name: printable.Text(name)}
+	read := &Log{Name: printable.Text(name)}
 	r.logs = append(r.logs, read)
-	return accesslog.Read(read.name, log, &read.Stats, func(req *accesslog.Request) {
+	return accesslog.Read(read.Name, log, &read.Stats, func(req *accesslog.Request) {
 		if r.admit(req) {
 			r.judge(req)
 		}
@@ -260,10 +251,7 @@ func (r *Replay) Summary() Summary {
 	s.Clients, s.Doubtful = r.clients.summary()
 	for _, l := range r.logs {
 		s.Unreadable += l.Unreadable
-		s.Logs = append(s.Logs, Log{
-			Name: l.name, Lines: l.Lines, Requests: l.Requests, Pathless: l.Pathless,
-			Unreadable: l.Unreadable, FirstUnreadable: l.FirstUnreadable(), Damaged: l.Damaged,
-		})
+		s.Logs = append(s.Logs, *l)
 	}
 	s.Warnings, s.Caveats = r.warnings(&s), r.caveats(&s)
 	return s

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/cli/replay"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/site"
@@ -230,7 +231,7 @@ func TestLogTextIsPrintable(t *testing.T) {
 func TestEmptyLogCanBeToldFromABadOne(t *testing.T) {
 	for log, want := range map[string]bool{"": true, "# nothing yet\n": true, "?\n": false} {
 		err := newReplay(policy.Default(), "").Read("a.log", strings.NewReader(log))
-		if err == nil || errors.Is(err, replay.ErrEmpty) != want {
+		if err == nil || errors.Is(err, accesslog.ErrEmpty) != want {
 			t.Errorf("Read(%q) = %v, want ErrEmpty: %t", log, err, want)
 		}
 	}

@@ -87,7 +87,7 @@ func (v *survey) observe(lone, group crowd) (seen signs, since int64) {
 
 // arePages is false for downloads and an API's answers, which have no styles to load, whoever asks for them.
 func (c crowd) arePages() bool {
-	return c.thin(minHits).share(func(h *hit) bool { return policy.IsStatic(h.uri) || words().service.MatchString(h.uri) }) < 0.5
+	return c.thin(minHits).share(func(h *hit) bool { return policy.IsStatic(h.uri) || serviceWord.MatchString(h.uri) }) < 0.5
 }
 
 // isSwarm weighs the signs that the lone hits of a group show.
@@ -118,7 +118,7 @@ func (v *survey) isSwarm(seen signs, lone, group crowd) bool {
 		return seen[suddenStart] || 3*len(lone) >= 2*len(group)
 	}
 	// People who were each sent a link of their own show all the other signs, but their links differ only in opaque values.
-	_, alike := lone.thin(1000).commonest(minHits, func(h *hit) string { return words().opaque.ReplaceAllString(h.uri, "*") })
+	_, alike := lone.thin(1000).commonest(minHits, func(h *hit) string { return opaque.ReplaceAllString(h.uri, "*") })
 	return seen[suddenStart] && alike < 0.5
 }
 

@@ -3,6 +3,8 @@ package replay
 import (
 	"strconv"
 	"time"
+
+	"github.com/caddyrobots/caddy-robots/internal/cli/accesslog"
 )
 
 // A Summary is the result of a replay, and the command's JSON output.
@@ -94,26 +96,12 @@ func (c *Counts) add(other Counts) {
 
 // A Log is one file that was read.
 type Log struct {
-	Name            string `json:"name"`
-	Lines           int64  `json:"lines"`
-	Requests        int64  `json:"requests"`
-	Pathless        int64  `json:"pathless"` // requests for no path, which are not judged
-	Unreadable      int64  `json:"unreadable"`
-	FirstUnreadable int64  `json:"first_unreadable,omitempty"` // a line number
-	Damaged         bool   `json:"damaged,omitempty"`          // its compressed data breaks off
+	Name string `json:"name"`
+	accesslog.Stats
 }
 
-// A Skip is the lines that were not counted as requests for one cause.
-type Skip struct {
-	Cause      string `json:"cause"`      // completes "the line ..."
-	Unreadable bool   `json:"unreadable"` // false for sound lines that hold nothing to judge
-	Lines      int64  `json:"lines"`
-
-	// These describe the first.
-	Log     string `json:"log"`
-	Line    int64  `json:"line"`
-	Example string `json:"example"`
-}
+// A Skip is the lines of all logs that were not counted as requests for one cause.
+type Skip accesslog.Skip
 
 // A Category is the requests of all the clients that have one purpose.
 type Category struct {

@@ -136,7 +136,7 @@ func (s *sample) survey() *survey {
 		repeats[h.hash]++
 	}
 	for _, h := range once {
-		v.lone[h] = repeats[h.hash] <= max(5, len(once)/100) && !words().tracker.MatchString(h.uri)
+		v.lone[h] = repeats[h.hash] <= max(5, len(once)/100) && !tracker.MatchString(h.uri)
 	}
 	maps.Copy(v.lone, v.madeUp)
 	v.excusePersonalLinks(all)
@@ -153,7 +153,7 @@ func (v *survey) excusePersonalLinks(all crowd) {
 	type link struct{ before, after string } // the value
 	counts := map[link]int{}
 	for _, h := range all.where(v.isLone).thin(1000) {
-		for _, at := range words().opaque.FindAllStringIndex(h.uri, -1) {
+		for _, at := range opaque.FindAllStringIndex(h.uri, -1) {
 			counts[link{h.uri[:at[0]], h.uri[at[1]:]}]++
 		}
 	}
@@ -168,7 +168,7 @@ func (v *survey) excusePersonalLinks(all crowd) {
 		group := all.where(isLink)
 		// Only a lone parameter, which a newsletter puts on each of its links, may be spread over many paths.
 		isSpread := 10*len(group) < len(areas[group[0].area()]) && (l.after != "" || strings.Count(l.before, "=") != 1)
-		isOpaque := group.thin(100).share(func(h *hit) bool { return words().opaque.MatchString(h.uri[len(l.before) : len(h.uri)-len(l.after)]) }) >= 0.5
+		isOpaque := group.thin(100).share(func(h *hit) bool { return opaque.MatchString(h.uri[len(l.before) : len(h.uri)-len(l.after)]) }) >= 0.5
 		isPage := group.where((*hit).isPerson).share(func(h *hit) bool { return h.isFollowed }) >= 0.25 || len(searches.where(isLink)) >= minHits/3
 		if isOpaque && !isSpread && !isPage && applicationOf(group.thin(minHits)) == "" {
 			for _, h := range group {

@@ -6,8 +6,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
-
-	"github.com/caddyrobots/caddy-robots/internal/printable"
 )
 
 // sentences are the warnings, the caveats or the advice in a report.
@@ -36,13 +34,11 @@ func (r *Replay) skipped() []Skip {
 	for _, l := range r.logs {
 		for _, skip := range l.Skips {
 			if i := slices.IndexFunc(list, func(s Skip) bool { return s.Cause == skip.Cause }); i >= 0 {
-				list[i].Lines += skip.Count
+				list[i].Lines += skip.Lines
 				continue
 			}
-			list = append(list, Skip{
-				Cause: skip.Cause, Unreadable: skip.Unreadable, Lines: skip.Count,
-				Log: l.name, Line: skip.Line, Example: printable.Text(skip.Example),
-			})
+			skip.Log = l.Name
+			list = append(list, Skip(skip))
 		}
 	}
 	return list
@@ -71,7 +67,7 @@ func (r *Replay) warnings(s *Summary) []string {
 		warn(skip.Unreadable, skip.Sentence())
 	}
 	for _, l := range r.logs {
-		warn(l.Damaged, fmt.Sprintf("%s is cut off or damaged after line %d. Only what comes before was judged.", l.name, l.Lines))
+		warn(l.Damaged, fmt.Sprintf("%s is cut off or damaged after line %d. Only what comes before was judged.", l.Name, l.Lines))
 	}
 
 	hosts := r.hosts.names()
