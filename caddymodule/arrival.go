@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 )
@@ -29,13 +30,9 @@ func noteArrivals(server *caddyhttp.Server) {
 			}
 			continue
 		}
-		first := &(*sets)[0]
-		if len(*first) > 0 {
-			if _, noting := (*first)[0].(arrivalMatcher); noting {
-				return
-			}
+		if first := &(*sets)[0]; !slices.Contains(*first, any(arrivalMatcher{})) {
+			*first = append(caddyhttp.MatcherSet{arrivalMatcher{}}, *first...)
 		}
-		*first = append(caddyhttp.MatcherSet{arrivalMatcher{}}, *first...)
 		return
 	}
 }

@@ -106,6 +106,7 @@ func parseDirective(h httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error)
 //
 // When an option is given twice, lists add up, and otherwise the later value wins.
 func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
+	d.Next()
 	directive := readNode(d)
 	if len(directive.args) > 0 {
 		return directive.wrap(fmt.Errorf("unexpected %q; options go in a block, one to a line", directive.args[0]))

@@ -3,7 +3,15 @@
 // route and the "caddy robots" commands.
 package caddymodule
 
-import "github.com/caddyserver/caddy/v2"
+import (
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+
+	"github.com/caddyrobots/caddy-robots/internal/suggest"
+)
 
 // Handler makes a site's robots.txt binding. It answers 403 to crawlers that
 // disobey the file, strips the regions of a page that are marked as not for
@@ -244,4 +252,41 @@ type Store struct {
 	// The redis:// or rediss:// URL of a Redis or Valkey server.
 	// It may hold {env.*} and {file.*} placeholders.
 	Redis string `json:"redis"`
+}
+
+// UnmarshalJSON is Caddy's strict decoding, with the nearest valid name for an unknown field.
+func (h *Handler) UnmarshalJSON(data []byte) error {
+	type fields Handler // without this method
+	err := caddy.StrictUnmarshalJSON(data, &struct {
+		*fields
+		Module string `json:"handler"` // Caddy takes this out before it loads a handler, and the commands do not
+	}{fields: (*fields)(h)})
+	if err == nil {
+		return nil
+	}
+	// encoding/json has no type for this error.
+	if _, quoted, ok := strings.Cut(err.Error(), "unknown field "); ok {
+		if name, unquoteErr := strconv.Unquote(quoted); unquoteErr == nil {
+			return suggest.Unknown("field", name, fieldNames(reflect.TypeFor[Handler](), name))
+		}
+	}
+	return err
+}
+
+// fieldNames returns the JSON names in t and in the types below it. The unknown
+// name is left out: it may be valid elsewhere, but is no help as a suggestion.
+func fieldNames(t reflect.Type, unknown string) []string {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	var names, below []string
+	for field := range t.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != unknown {
+			names, below = append(names, name), append(below, fieldNames(field.Type, unknown)...)
+		}
+	}
+	return append(names, below...)
 }

@@ -49,7 +49,8 @@ func TestEveryHandlerInTheManualCompiles(t *testing.T) {
 			continue
 		}
 		handlers++
-		h, err := decodeHandler(json.RawMessage(snippet))
+		h := new(Handler)
+		err := json.Unmarshal([]byte(snippet), h)
 		if err == nil {
 			_, err = h.compile()
 		}

@@ -96,7 +96,8 @@ func (f *finder) visit(raw json.RawMessage, hosts []string, decided bool) bool {
 	_ = json.Unmarshal(raw, &node) // another module's fields may have other types
 	switch named := f.server.NamedRoutes[node.Name]; {
 	case node.Handler == "robots":
-		h, err := decodeHandler(raw)
+		h := new(Handler)
+		err := json.Unmarshal(raw, h)
 		f.found = append(f.found, foundHandler{handler: h, err: err, hosts: hosts, listen: f.server.Listen, shadowed: decided, missesPOST: f.missesPOST})
 		return true
 	case node.Handler == "invoke" && named != nil && !f.invoked[node.Name]:
@@ -105,18 +106,4 @@ func (f *finder) visit(raw json.RawMessage, hosts []string, decided bool) bool {
 		return f.walk(caddyhttp.RouteList{*named}, hosts, decided)
 	}
 	return f.walk(node.Routes, hosts, decided)
-}
-
-func decodeHandler(raw json.RawMessage) (*Handler, error) {
-	h := new(Handler)
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(raw, &fields); err != nil {
-		return h, err
-	}
-	delete(fields, "handler") // Caddy's, not ours
-	raw, err := json.Marshal(fields)
-	if err != nil {
-		return h, err
-	}
-	return h, json.Unmarshal(raw, h)
 }

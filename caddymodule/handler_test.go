@@ -43,7 +43,7 @@ func TestEachListenerOfAServerHasItsOwnHosts(t *testing.T) {
 	for port, want := range map[int]string{8080: ":8080", 8081: "127.0.0.1:8081", 8082: ":8082"} {
 		ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, &net.TCPAddr{Port: port})
 		x := &exchange{server: server, r: httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil)}
-		if got := x.hostKey().Server; got != want {
+		if got := x.listener(); got != want {
 			t.Errorf("port %d belongs to %q, want %q", port, got, want)
 		}
 	}

@@ -1,7 +1,6 @@
 package caddymodule
 
 import (
-	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -71,24 +70,16 @@ func newCollector() *collector {
 	}
 	c.people = c.requests.WithLabelValues("", crawler.CategoryPerson.String(), policy.Allow.String())
 	// Series that start at zero let an alert see the first increase.
-	for _, result := range source.Results {
+	for result := range source.Results {
 		c.fetches.WithLabelValues(result.String())
 	}
-	for _, limit := range logging.Limits() {
+	for limit := range logging.Limits {
 		c.limits.WithLabelValues(limit.String())
 	}
 	for _, reason := range response.Reasons {
 		c.unfiltered.WithLabelValues(reason)
 	}
 	return c
-}
-
-// register adds the collector to a configuration's registry, once.
-func (c *collector) register(registry *prometheus.Registry) error {
-	if err := registry.Register(c); !errors.As(err, new(prometheus.AlreadyRegisteredError)) {
-		return err
-	}
-	return nil
 }
 
 func (c *collector) count(d *policy.Decision, observing bool) {
@@ -157,11 +148,11 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	var oldest time.Duration
 	var shutOut map[string]int
 	if engine := running.Load(); engine != nil {
-		oldest, shutOut = engine.Health(activeWindow)
+		oldest, shutOut = engine.Rules.Health(activeWindow)
 		if up, used := engine.RedisUp(); used {
 			out <- prometheus.MustNewConstMetric(c.storeUp, prometheus.GaugeValue, oneIf(up))
 		}
-		for _, origin := range engine.Capacity() {
+		for _, origin := range engine.Origins.Status() {
 			c.collectPlaces(out, origin)
 		}
 	}

@@ -20,16 +20,11 @@ type caddyfileNode struct {
 	block []*caddyfileNode
 }
 
-// readNode reads the node that starts at d's next token.
+// readNode reads the node that starts at d's token.
 func readNode(d *caddyfile.Dispenser) *caddyfileNode {
-	d.Next()
-	return readRest(d)
-}
-
-func readRest(d *caddyfile.Dispenser) *caddyfileNode {
 	n := &caddyfileNode{token: d.Token(), args: d.RemainingArgs()}
 	for nesting := d.Nesting(); d.NextBlock(nesting); {
-		n.block = append(n.block, readRest(d))
+		n.block = append(n.block, readNode(d))
 	}
 	return n
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/internal/challenge"
@@ -26,7 +27,7 @@ type loadedHandler struct {
 	site   *site.Site
 	policy *policy.Policy
 	config *loadedConfig
-	pooled []func() error // releases what was taken from the pool
+	pooled []poolKey // of what was taken from the pool
 }
 
 // CaddyModule returns the Caddy module information.
@@ -37,7 +38,7 @@ func (Handler) CaddyModule() caddy.ModuleInfo {
 // Provision checks the options and sets the handler up. It uses no network.
 func (h *Handler) Provision(ctx caddy.Context) error {
 	// This comes first, since the admin endpoint serves this registry even if the load fails.
-	if err := metrics.register(ctx.GetMetricsRegistry()); err != nil {
+	if err := ctx.GetMetricsRegistry().Register(metrics); err != nil && !errors.As(err, new(prometheus.AlreadyRegisteredError)) {
 		return err
 	}
 	p, err := h.compile()
@@ -47,7 +48,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	s := &loadedHandler{policy: p, config: configOf(ctx)}
 	h.loaded = s
 	s.config.startLogging(ctx)
-	engine, err := acquire[pooledEngine](s, engineKey{}, newEngine)
+	engine, err := acquire[pooledEngine](s, poolKey{}, newEngine)
 	if err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return err
 	}
 	if h.Store != nil {
-		if opts.Store, err = s.openRedis(ctx, h.Store.Redis, engine.Memory()); err != nil {
+		if opts.Store, err = s.openRedis(ctx, h.Store.Redis, engine.Memory); err != nil {
 			return fmt.Errorf("store: %w", err)
 		}
 	}
@@ -75,7 +76,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if server != nil && p.Capacity > 0 {
 		server.RegisterOnShutdown(func() {
 			if caddy.Exiting() { // a reload shuts the old server down too
-				engine.Stop()
+				engine.Origins.Stop()
 			}
 		})
 	}
@@ -122,15 +123,12 @@ func withPlaceholders(text string) string {
 }
 
 // acquire takes a value from the pool, and has Cleanup release it.
-func acquire[Value caddy.Destructor, Key comparable](s *loadedHandler, key Key, construct caddy.Constructor) (Value, error) {
+func acquire[Value caddy.Destructor](s *loadedHandler, key poolKey, construct caddy.Constructor) (Value, error) {
 	value, _, err := pool.LoadOrNew(key, construct)
 	if err != nil {
 		return *new(Value), err
 	}
-	s.pooled = append(s.pooled, func() error {
-		_, err := pool.Delete(key)
-		return err
-	})
+	s.pooled = append(s.pooled, key)
 	return value.(Value), nil
 }
 
@@ -139,7 +137,7 @@ func (s *loadedHandler) openRedis(ctx caddy.Context, written string, fallback *s
 	if url == "" {
 		return nil, fmt.Errorf("the Redis URL %s is empty; set it where Caddy runs", written)
 	}
-	redis, err := acquire[pooledRedis](s, redisKey{s.config, url}, func() (caddy.Destructor, error) {
+	redis, err := acquire[pooledRedis](s, poolKey{s.config, url}, func() (caddy.Destructor, error) {
 		r, err := store.NewRedis(url, fallback, ctx.Logger())
 		return pooledRedis{r}, err
 	})
@@ -185,8 +183,9 @@ func (h *Handler) Cleanup() error {
 		s.site.Close()
 	}
 	var errs []error
-	for _, release := range slices.Backward(s.pooled) {
-		errs = append(errs, release())
+	for _, key := range slices.Backward(s.pooled) {
+		_, err := pool.Delete(key)
+		errs = append(errs, err)
 	}
 	s.pooled = nil
 	return errors.Join(errs...)

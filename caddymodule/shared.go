@@ -12,7 +12,11 @@ import (
 // pool holds what handlers share, for as long as one of them lives.
 var pool = caddy.NewUsagePool()
 
-type engineKey struct{}
+// A poolKey lets the sites of one configuration share a Redis client. The zero poolKey is the Engine's.
+type poolKey struct {
+	config *loadedConfig
+	url    string
+}
 
 // A pooledEngine is the state that all sites share, and that survives reloads.
 type pooledEngine struct{ *site.Engine }
@@ -30,12 +34,6 @@ func newEngine() (caddy.Destructor, error) {
 func (e pooledEngine) Destruct() error {
 	running.CompareAndSwap(e.Engine, nil)
 	return e.Close()
-}
-
-// A redisKey lets the sites of one configuration share a connection pool.
-type redisKey struct {
-	config *loadedConfig
-	url    string
 }
 
 type pooledRedis struct{ *store.Redis }

@@ -65,7 +65,7 @@ func (l *Limiter) Leave() {
 	l.queue.configure(left[len(left)-1].settings)
 }
 
-// Stop turns away all who wait for any origin, and lets nobody wait from then on.
+// Stop is for a process that is about to end. It turns away all who wait for any origin, and lets nobody wait from then on.
 func (o *Origins) Stop() {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -111,21 +111,15 @@ func copyAll(dst io.Writer, src *source) error {
 	return err
 }
 
-// A brotliDecoder comes with the buffer that io.Copy would allocate for each body.
-type brotliDecoder struct {
-	reader brotli.Reader
-	buf    [32 << 10]byte
-}
-
-var brotliDecoders = sync.Pool{New: func() any { return new(brotliDecoder) }}
+var brotliDecoders = sync.Pool{New: func() any { return new(brotli.Reader) }}
 
 func unbrotli(dst io.Writer, src *source) error {
-	d := brotliDecoders.Get().(*brotliDecoder)
+	d := brotliDecoders.Get().(*brotli.Reader)
 	defer brotliDecoders.Put(d)
-	if err := d.reader.Reset(src); err != nil {
+	if err := d.Reset(src); err != nil {
 		return err
 	}
-	_, err := io.CopyBuffer(dst, &d.reader, d.buf[:])
+	_, err := io.Copy(dst, d)
 	// The library says this only after a whole stream, and does not export the error.
 	if err != nil && err.Error() == "brotli: excessive input" {
 		return nil

@@ -49,10 +49,7 @@ var (
 func compressors(level int) *sync.Pool {
 	pool := new(sync.Pool)
 	pool.New = func() any {
-		zip, err := gzip.NewWriterLevel(nil, level)
-		if err != nil {
-			panic(err) // the levels are constants
-		}
+		zip, _ := gzip.NewWriterLevel(nil, level) // the levels are valid
 		return &Compressor{zip: zip, out: bufio.NewWriterSize(nil, 32<<10), home: pool}
 	}
 	return pool

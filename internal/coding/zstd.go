@@ -14,10 +14,7 @@ const maxZstdWindow = 8 << 20
 
 var zstdDecoders = sync.Pool{New: func() any {
 	// With a concurrency of 1 a decoder has no goroutine, and needs no Close.
-	d, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-	if err != nil {
-		panic(err) // the options are constants
-	}
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)) // the options are valid
 	return d
 }}
 
@@ -58,10 +55,12 @@ func (f *frames) advance() (more bool) {
 		start, _ := f.src.Peek(blockHeader)
 		copy(raw[:], start)
 		block := int(binary.LittleEndian.Uint32(raw[:]))
-		if f.left = blockHeader + block>>3; block>>1&3 == repeatedByte {
+		f.left = blockHeader + block>>3
+		if block>>1&3 == repeatedByte {
 			f.left = blockHeader + 1
 		}
-		if f.inFrame = block&1 == 0; !f.inFrame {
+		f.inFrame = block&1 == 0
+		if !f.inFrame {
 			f.left += f.checksum
 		}
 		return true

@@ -16,9 +16,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/logging"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/printable"
-	"github.com/caddyrobots/caddy-robots/internal/remote"
 	"github.com/caddyrobots/caddy-robots/internal/request"
-	"github.com/caddyrobots/caddy-robots/internal/store"
 )
 
 // An Identity is who sent a request.
@@ -41,46 +39,16 @@ func (who *Identity) Key(req *request.Facts) string {
 	return name + ":claimed"
 }
 
-// Settings are what an Identifier is made of. Without "verify" it needs none of them.
-type Settings struct {
-	Resolver string // the DNS server
-	Direct   bool   // no proxy stands in front, whatever a request's headers say
-
-	Ranges  *verify.Lists
-	Signers *signature.Directories
-	Store   store.Store
-	Storage remote.Storage
-	Log     *logging.Loggers
-	Reached func(logging.Limit)
-}
-
 // An Identifier finds the senders of one site's requests. It is safe for concurrent use.
+// With nothing but its Policy, it believes every User-Agent header.
 type Identifier struct {
-	policy     *policy.Policy
-	settings   Settings
-	verifier   *verify.Verifier   // nil without "verify"
-	signatures *signature.Checker // likewise
-}
+	Policy *policy.Policy
 
-// ByHeader returns an Identifier that believes every User-Agent header.
-func ByHeader(p *policy.Policy) *Identifier { return &Identifier{policy: p} }
-
-// New returns the Identifier for a policy. It uses no network.
-func New(p *policy.Policy, s Settings) *Identifier {
-	if !p.Verify {
-		return ByHeader(p)
-	}
-	return &Identifier{
-		policy: p, settings: s,
-		verifier: verify.New(verify.Options{
-			Resolver: s.Resolver, Store: s.Store, Lists: s.Ranges, Storage: s.Storage, Logger: s.Log.Logger, DNSLogger: s.Log.Minutely,
-			Overloaded: func() { s.Reached(logging.LimitLookups) },
-		}),
-		signatures: signature.New(signature.Options{
-			Catalog: p.Catalog, Directories: s.Signers, Storage: s.Storage, Logger: s.Log.Logger,
-			Overloaded: func() { s.Reached(logging.LimitSignatures) },
-		}),
-	}
+	// These are for "verify".
+	Verifier   *verify.Verifier
+	Signatures *signature.Checker
+	Direct     bool // no proxy stands in front, whatever a request's headers say
+	Log        *logging.Loggers
 }
 
 // Of says who sent a request. A good signature outranks the User-Agent header.
@@ -88,19 +56,18 @@ func (i *Identifier) Of(ctx context.Context, req *request.Facts) Identity {
 	if req.Client != nil {
 		return Identity{Client: *req.Client}
 	}
-	if i.signatures != nil {
-		signed := signature.Request{Method: req.Method, Scheme: req.Host.Scheme(), Authority: req.Authority, URI: req.URI, Header: req.Header, Addr: req.Addr}
-		if signer, ok := i.signatures.Check(ctx, signed); ok {
+	if i.Signatures != nil {
+		if signer, ok := i.Signatures.Check(ctx, req); ok {
 			return Identity{Client: signer.Client(), Verification: verify.Verified.String()}
 		}
 	}
-	client := i.policy.Identify(req.UserAgent, req.Method)
-	if e := client.Entry; i.verifier == nil || e == nil || len(e.DNS)+len(e.Ranges) == 0 {
+	client := i.Policy.Identify(req.UserAgent, req.Method)
+	if e := client.Entry; i.Verifier == nil || e == nil || len(e.DNS)+len(e.Ranges) == 0 {
 		return Identity{Client: client}
 	}
 	// This comes first, so that the operator hears of a missing setting at once.
 	proxied := i.mayBeProxy(req)
-	switch result := i.verifier.Check(ctx, client.Entry, req.Addr); {
+	switch result := i.Verifier.Check(ctx, client.Entry, req.Addr); {
 	case result.Outcome != verify.Impostor:
 		return Identity{Client: client, Verification: result.Outcome.String()}
 	case proxied:
@@ -122,17 +89,17 @@ func (i *Identifier) mayBeProxy(req *request.Facts) bool {
 	peer := req.Route.Peer()
 	if peer.Trusted {
 		if !peer.Strict {
-			i.settings.Log.Once.Warn(`clients can forge their address and pass "verify"; set trusted_proxies_strict in the servers options`)
+			i.Log.Once.Warn(`clients can forge their address and pass "verify"; set trusted_proxies_strict in the servers options`)
 		}
 		return peer.Addr == req.Addr // if so, the proxy did not say for whom it asks
 	}
 	// Caddy does not tell whether trusted_proxies is set, but strict mode shows that it is.
-	if i.settings.Direct || peer.Strict {
+	if i.Direct || peer.Strict {
 		return false
 	}
 	for _, name := range forwardingHeaders {
 		if req.Header[name] != nil {
-			i.settings.Log.Once.Warn(`"verify" cannot convict requests that come through an untrusted proxy; `+
+			i.Log.Once.Warn(`"verify" cannot convict requests that come through an untrusted proxy; `+
 				`set trusted_proxies and trusted_proxies_strict in the servers options, or "direct" if there is no proxy`,
 				zap.String("header", name))
 			return true

@@ -17,9 +17,10 @@ const (
 	LimitMatching
 	LimitSignatures
 	LimitRegulars
+	Limits // their number
 )
 
-var limits = [...]struct{ name, warning string }{
+var limits = [Limits]struct{ name, warning string }{
 	LimitHosts: {"hosts", `there is no room for more hosts, so some lose their copy of robots.txt and their grace periods; ` +
 		`if they are real hosts, raise "cache_size"`},
 	LimitParsedFiles: {"parsed_files", `large robots.txt files do not all fit in memory, so some are parsed again and again; raise "cache_size"`},
@@ -35,15 +36,6 @@ var limits = [...]struct{ name, warning string }{
 
 // String returns the limit's name in logs and metrics.
 func (l Limit) String() string { return limits[l].name }
-
-// Limits returns every Limit.
-func Limits() []Limit {
-	all := make([]Limit, len(limits))
-	for i := range all {
-		all[i] = Limit(i)
-	}
-	return all
-}
 
 // Reached warns that a limit has cost some protection.
 func (log *Loggers) Reached(l Limit) { log.Minutely.Warn(limits[l].warning, zap.Stringer("limit", l)) }

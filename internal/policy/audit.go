@@ -48,7 +48,8 @@ func (p *Policy) HiddenNoIndex(rules *matcher.Rules) []matcher.Diagnostic {
 		clients := make(map[matcher.Rule][]string)
 		for _, x := range p.excludedFrom(SampleURI(m.Written), rules) {
 			if e, _ := p.Catalog.Lookup(x.Client); m.HeaderFor.Has(e.Client()) && Addresses(m.Name, e.Client().Agent()) {
-				if clients[x.Rule] = append(clients[x.Rule], x.Client); len(clients[x.Rule]) == 1 {
+				clients[x.Rule] = append(clients[x.Rule], x.Client)
+				if len(clients[x.Rule]) == 1 {
 					hiding = append(hiding, x.Rule)
 				}
 			}

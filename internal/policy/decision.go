@@ -113,13 +113,6 @@ func (d *Decision) IsUnasked() bool {
 	return d.URL.Disallowed() && !d.URL.Exempt && !d.HasOwnLeave() && d.Cause != Remembered
 }
 
-// Throttle records that the client is early by the given time, if by any.
-func (d *Decision) Throttle(early time.Duration) {
-	if early > 0 {
-		d.Cause, d.RetryAfter = TooFast, early
-	}
-}
-
 // TurnAway records that the origin has no place for the request. No line of robots.txt is to blame for that.
 func (d *Decision) TurnAway(cause Cause, retryAfter time.Duration) {
 	d.Cause, d.Verdict, d.RetryAfter = cause, matcher.Verdict{}, retryAfter

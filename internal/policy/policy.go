@@ -48,10 +48,7 @@ type Challenge struct {
 
 // Default returns the policy of a bare robots directive.
 func Default() *Policy {
-	gooru, err := htmlfilter.ParseFamilies("gooru")
-	if err != nil {
-		panic(err) // the name is a constant
-	}
+	gooru, _ := htmlfilter.ParseFamilies("gooru") // the name is valid
 	return &Policy{Catalog: crawler.Default(), Strips: []Strip{{Families: gooru, For: Crawlers}}}
 }
 

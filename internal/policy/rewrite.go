@@ -29,13 +29,7 @@ type Meta struct {
 // DefaultMetaName is the meta name that addresses every crawler.
 const DefaultMetaName = "robots"
 
-var unlisted = func() htmlfilter.Meta {
-	directives, err := htmlfilter.ParseDirectives("noindex", "nofollow")
-	if err != nil {
-		panic(err) // the words are constants
-	}
-	return htmlfilter.Meta{Name: DefaultMetaName, Directives: directives}
-}()
+var unlisted, _ = htmlfilter.ParseDirectives("noindex", "nofollow") // the words are valid
 
 // A Rewrite is how one client's response differs from the origin's.
 type Rewrite struct {
@@ -73,7 +67,8 @@ func (r *Rewrite) ID() string {
 func (p *Policy) Rewrite(d *Decision, uri string) Rewrite {
 	r := p.rewriteFor(d.Client, uri)
 	if d.Verdict.Unlisted {
-		r.Tags, r.Headers = merge(r.Tags, unlisted), merge(r.Headers, unlisted)
+		m := htmlfilter.Meta{Name: DefaultMetaName, Directives: unlisted}
+		r.Tags, r.Headers = merge(r.Tags, m), merge(r.Headers, m)
 	}
 	if d.Client != (crawler.Client{}) {
 		people := p.rewriteFor(crawler.Client{}, uri)

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -56,12 +57,7 @@ type Document[T any] struct {
 func (d *Document[T]) Held() *Copy[T] { return d.held.Load() }
 
 // Problem returns why the last attempt failed, or "".
-func (d *Document[T]) Problem() string {
-	if problem := d.problem.Load(); problem != nil {
-		return *problem
-	}
-	return ""
-}
+func (d *Document[T]) Problem() string { return *cmp.Or(d.problem.Load(), new("")) }
 
 // Current is Held, but also starts a refresh when one is due. It never waits,
 // and unless it starts a refresh it takes no lock and allocates nothing.

@@ -47,10 +47,12 @@ func (o *offer) make(r *http.Request) {
 		return
 	}
 	offers := o.decodable()
-	if o.takesNothing = offers == ""; o.takesNothing {
+	o.takesNothing = offers == ""
+	if o.takesNothing {
 		// Go's transport would ask for gzip and decode it, but it fails on a
 		// missing trailer. Any header at all leaves the decoding to us.
-		if offers = "identity"; known.isDistant {
+		offers = "identity"
+		if known.isDistant {
 			offers = "gzip"
 		}
 	}

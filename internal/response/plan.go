@@ -40,7 +40,7 @@ func (w *Writer) begin(media MediaType) {
 			w.beginOther(c, known)
 		}
 	}
-	w.inner.WriteHeader(w.status)
+	w.Tap.WriteHeader(w.status)
 	if w.state == discarding {
 		w.Flush() // the client need not wait for a body that it will not get
 	}
@@ -116,7 +116,7 @@ func (w *Writer) isEmpty() bool {
 func (w *Writer) changeBody(c coding.Coding, out outlet, filter *htmlfilter.Options) {
 	h := w.Header()
 	if w.hasBody() {
-		w.state, out.client = changing, w.inner
+		w.state, out.client = changing, &w.Tap
 		w.body = &body{coding: c, forEncode: w.offer.takesGzip && !out.gzips, out: out}
 		w.body.declared, _ = strconv.ParseInt(h.Get("Content-Length"), 10, 64)
 		w.body.open(filter)

@@ -7,10 +7,11 @@ import (
 
 // A Tap is a ResponseWriter that lets its owner act at two moments of an answer, and passes
 // everything on as it is. Streams still flush, tunnels still open, and files keep sendfile.
+// It is the base of all our wrappers.
 type Tap struct {
 	http.ResponseWriter
 
-	// OnHeader is called just before the final header is sent. It may edit the header, and returns the status to send.
+	// OnHeader, if set, is called just before the final header is sent. It may edit the header, and returns the status to send.
 	OnHeader func(status int) int
 
 	// Gate, if set, is told of each step that may have to wait for the client.
@@ -33,7 +34,7 @@ func (t *Tap) WriteHeader(status int) {
 		return
 	}
 	t.begun = status >= http.StatusOK || status == http.StatusSwitchingProtocols
-	if t.begun {
+	if t.begun && t.OnHeader != nil {
 		status = t.OnHeader(status)
 	}
 	t.ResponseWriter.WriteHeader(status)

@@ -50,7 +50,8 @@ const (
 // A Writer is a ResponseWriter that rewrites the response. Call Finish when
 // the handler has returned, and Release in any case.
 type Writer struct {
-	inner    http.ResponseWriter
+	Tap // leads to the client
+
 	ctx      context.Context
 	rewrite  policy.Rewrite
 	observer Observer
@@ -72,7 +73,7 @@ type Writer struct {
 // coding that suits us.
 func (rewriter *Rewriter) Wrap(w http.ResponseWriter, r *http.Request, uri string, rewrite policy.Rewrite, observer Observer) *Writer {
 	rw := &Writer{
-		inner: w, ctx: r.Context(), rewrite: rewrite, observer: observer,
+		Tap: Tap{ResponseWriter: w}, ctx: r.Context(), rewrite: rewrite, observer: observer,
 		isHead: r.Method == http.MethodHead, isStatic: policy.IsStatic(uri), offer: offer{rewriter: rewriter},
 	}
 	if rewrite.Filters() {
@@ -87,12 +88,6 @@ func (rewriter *Rewriter) Wrap(w http.ResponseWriter, r *http.Request, uri strin
 	return rw
 }
 
-// Header implements http.ResponseWriter.
-func (w *Writer) Header() http.Header { return w.inner.Header() }
-
-// Unwrap lets http.ResponseController hijack connections and set deadlines.
-func (w *Writer) Unwrap() http.ResponseWriter { return w.inner }
-
 // WriteHeader implements http.ResponseWriter.
 func (w *Writer) WriteHeader(status int) {
 	switch {
@@ -101,7 +96,7 @@ func (w *Writer) WriteHeader(status int) {
 		if status == http.StatusSwitchingProtocols {
 			w.state = passing
 		}
-		w.inner.WriteHeader(status)
+		w.Tap.WriteHeader(status)
 	default:
 		w.status = status
 		if media := declaredType(w.Header()); media.Name != "" || !w.hasBody() || !w.rewrite.Filters() {
@@ -135,7 +130,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 		}
 		return len(p), nil
 	}
-	return w.inner.Write(p)
+	return w.Tap.Write(p)
 }
 
 func (w *Writer) endSniffing() error {
@@ -145,7 +140,8 @@ func (w *Writer) endSniffing() error {
 		w.Header().Set("Content-Type", media.Name)
 	}
 	w.held = nil
-	if w.begin(media); len(held) == 0 {
+	w.begin(media)
+	if len(held) == 0 {
 		return nil
 	}
 	_, err := w.Write(held)
@@ -156,7 +152,7 @@ func (w *Writer) endSniffing() error {
 func (w *Writer) ReadFrom(r io.Reader) (int64, error) {
 	w.WriteHeader(http.StatusOK)
 	if w.state == passing {
-		return io.Copy(w.inner, r)
+		return w.Tap.ReadFrom(r)
 	}
 	buf := copyBuffers.Get().(*[copySize]byte)
 	defer copyBuffers.Put(buf)
@@ -179,7 +175,7 @@ func (w *Writer) FlushError() error {
 			return err
 		}
 	}
-	return http.NewResponseController(w.inner).Flush()
+	return w.Tap.FlushError()
 }
 
 // Flush implements http.Flusher, for handlers that ask for nothing newer.

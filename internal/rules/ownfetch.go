@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/request"
@@ -28,23 +29,23 @@ func OwnFetchOf(ctx context.Context) *OwnFetch {
 	return own
 }
 
-// AnswerOwnFetch is for a handler that meets one of our own requests. It returns the
-// body to answer with, before any added lines, or false if the request goes on to the origin.
-func (f *Finder) AnswerOwnFetch(own *OwnFetch, uri string) (body []byte, answered bool) {
+// ServeOwnFetch is for a handler that meets one of our own requests. It answers with the
+// site's own file, before any added lines, or else lets the request go on to the origin.
+func (f *Finder) ServeOwnFetch(w http.ResponseWriter, r *http.Request, own *OwnFetch, uri string, next func(http.ResponseWriter, *http.Request) error) error {
 	if own.probe {
 		own.reached = f
-		return nil, true
+		w.WriteHeader(http.StatusOK)
+		return nil
 	}
-	if !f.policy.IsRobotsTxt(uri) {
-		return nil, false
-	}
-	if f.editor != nil && own.publisher == 0 {
+	isRobotsTxt := f.policy.IsRobotsTxt(uri)
+	if isRobotsTxt && f.editor != nil && own.publisher == 0 {
 		own.publisher = f.id
 	}
-	if f.local == nil || f.policy.Observe {
-		return nil, false
+	if !isRobotsTxt || f.local == nil || f.policy.Observe {
+		return next(w, r)
 	}
-	return f.local.Held().Body, true
+	_, err := w.Write(f.local.Held().Body)
+	return err
 }
 
 // checkPublishing warns if crawlers cannot read what this site enforces.

@@ -30,23 +30,11 @@ type tallyKey struct {
 }
 
 type tally struct {
-	client, category, action, rule string
-	began                          time.Time
-	count                          atomic.Int64
-	logged                         atomic.Bool
-}
-
-// addRefusal counts a refusal, and returns its tally.
-func (c *Cache) addRefusal(key tallyKey, d *policy.Decision) *tally {
-	t, ok := c.tallies.GetIfPresent(key)
-	if !ok {
-		key.client = strings.Clone(key.client)
-		t, _ = c.tallies.SetIfAbsent(key, &tally{
-			client: printable.Text(key.client), category: d.Client.Category.String(), action: d.Action().String(), rule: d.Rule(), began: time.Now(),
-		})
-	}
-	t.count.Add(1)
-	return t
+	tallyKey
+	category, action, rule string
+	began                  time.Time
+	count                  atomic.Int64
+	logged                 atomic.Bool
 }
 
 // Count takes the final decision on a request that was judged by a View. It
@@ -71,7 +59,12 @@ func (f *Finder) tally(req *request.Facts, view *View, d *policy.Decision) {
 	if d.Cause == policy.Busy && d.Client.Entry == nil {
 		key.client = "" // a swarm may make up a name for each request
 	}
-	t := f.cache.addRefusal(key, d)
+	t, ok := f.cache.tallies.GetIfPresent(key)
+	if !ok {
+		key.client = strings.Clone(key.client)
+		t, _ = f.cache.tallies.SetIfAbsent(key, &tally{tallyKey: key, category: d.Client.Category.String(), action: d.Action().String(), rule: d.Rule(), began: time.Now()})
+	}
+	t.count.Add(1)
 	// If a flood has used up the log's allowance, the next refusal tries again.
 	if t.logged.CompareAndSwap(false, true) {
 		t.logged.Store(f.logRefusal(req, *d))

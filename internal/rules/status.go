@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/policy"
+	"github.com/caddyrobots/caddy-robots/internal/printable"
 	"github.com/caddyrobots/caddy-robots/internal/rules/grace"
 	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/internal/rules/source"
@@ -109,13 +110,10 @@ func (c *Cache) Hosts() []HostStatus {
 		source string
 		host   source.Key
 	}
-	tallies := make(map[place]map[tallyKey]*tally)
-	for key, t := range c.tallies.All() {
-		at := place{key.source, key.host}
-		if tallies[at] == nil {
-			tallies[at] = make(map[tallyKey]*tally)
-		}
-		tallies[at][key] = t
+	tallies := make(map[place][]*tally)
+	for t := range c.tallies.Values() {
+		at := place{t.source, t.host}
+		tallies[at] = append(tallies[at], t)
 	}
 	all := []HostStatus{}
 	for _, r := range c.enforced() {
@@ -150,13 +148,13 @@ func (r hostRules) status(now time.Time) HostStatus {
 	return st
 }
 
-func (r hostRules) refusals(tallies map[tallyKey]*tally) ([]RefusalStatus, ChallengeStatus) {
+func (r hostRules) refusals(tallies []*tally) ([]RefusalStatus, ChallengeStatus) {
 	review, rows := r.lastReview(), []RefusalStatus{}
 	var challenges ChallengeStatus
-	for key, t := range tallies {
+	for _, t := range tallies {
 		// People get challenges too, so those are never listed as refusals.
-		if key.cause == policy.Challenged || key.cause == policy.BusyAsked {
-			if key.observed {
+		if t.cause == policy.Challenged || t.cause == policy.BusyAsked {
+			if t.observed {
 				challenges.Observed += t.count.Load()
 			} else {
 				challenges.Asked += t.count.Load()
@@ -164,10 +162,10 @@ func (r hostRules) refusals(tallies map[tallyKey]*tally) ([]RefusalStatus, Chall
 			continue
 		}
 		rows = append(rows, RefusalStatus{
-			Client: t.client, Category: t.category, Action: t.action, Cause: key.cause.String(),
-			Line: key.line, Rule: t.rule, Count: t.count.Load(), Observed: key.observed,
+			Client: printable.Text(t.client), Category: t.category, Action: t.action, Cause: t.cause.String(),
+			Line: t.line, Rule: t.rule, Count: t.count.Load(), Observed: t.observed,
 			// A block list can change the file between two reviews.
-			Outdated: key.cause != policy.Busy && key.layout != review.Layout && t.began.Before(review.At),
+			Outdated: t.cause != policy.Busy && t.layout != review.Layout && t.began.Before(review.At),
 		})
 	}
 	slices.SortFunc(rows, func(a, b RefusalStatus) int {

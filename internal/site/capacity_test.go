@@ -257,6 +257,9 @@ func TestAClientThatHasGoneNeverReachesTheOrigin(t *testing.T) {
 		if st := c.places(); st.TurnedAway != 0 || len(st.Floods) > 0 {
 			t.Errorf("the status blames us: %+v", st)
 		}
+		if hosts := c.engine.Status().Hosts; len(hosts) != 1 || len(hosts[0].Refusals) > 0 {
+			t.Errorf("the status lists a refusal: %+v", hosts)
+		}
 	})
 }
 
@@ -297,7 +300,7 @@ func TestAReloadKeepsThePlacesTheWaitersAndTheRegulars(t *testing.T) {
 			t.Error("a failed load has left its number")
 		}
 		renewed.Close()
-		if len(c.engine.Capacity()) != 0 {
+		if len(c.engine.Origins.Status()) != 0 {
 			t.Error("the places have outlived their site")
 		}
 	})
@@ -308,7 +311,7 @@ func TestAStopAnswersThoseWhoWaitAtOnce(t *testing.T) {
 		c := newCrowd(t)
 		s := c.open()
 		inside, waiting, began := c.send(s, fooBot, "/slow"), c.send(s, fooBot, "/"), time.Now()
-		c.engine.Stop()
+		c.engine.Origins.Stop()
 		c.want(<-waiting, http.StatusTooManyRequests, "busy")
 		c.want(<-c.send(s, fooBot, "/"), http.StatusTooManyRequests, "busy")
 		c.want(<-c.send(s, "UptimeRobot/2.0", "/"), http.StatusOK, "permitted")

@@ -47,7 +47,7 @@ func (c *crowd) open(options ...option) *testSite {
 	return c.site(append([]option{withRules(noPrivate), withChallenge(), withCapacity(1)}, options...)...)
 }
 
-func (c *crowd) places() capacity.OriginStatus { return c.engine.Capacity()[0] }
+func (c *crowd) places() capacity.OriginStatus { return c.engine.Origins.Status()[0] }
 
 // stranger returns a request from a network that has not been here.
 func (c *crowd) stranger(method, agent, target string, headers ...string) *http.Request {

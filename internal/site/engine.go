@@ -2,7 +2,6 @@ package site
 
 import (
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -28,15 +27,15 @@ type Hooks struct {
 
 // An Engine is the state that all sites share, and that outlives a configuration. It is safe for concurrent use.
 type Engine struct {
-	hooks Hooks
+	Rules   *rules.Cache
+	Origins capacity.Origins
+	Memory  *store.Memory // the store that sites use by default, and that Redis falls back on
 
+	hooks       Hooks
 	ranges      *verify.Lists
 	signers     *signature.Directories
-	cache       *rules.Cache
-	memory      *store.Memory
 	keyring     challenge.Keyring
 	cookieNames *challenge.CookieNames
-	origins     capacity.Origins
 	rewriter    *response.Rewriter
 
 	mu    sync.RWMutex
@@ -49,32 +48,14 @@ func NewEngine(hooks Hooks) *Engine {
 		hooks: hooks, ranges: verify.NewLists(time.Now), signers: signature.NewDirectories(time.Now),
 		cookieNames: challenge.NewCookieNames(), rewriter: response.NewRewriter(),
 	}
-	e.cache = rules.NewCache(hooks.Fetched, e.reached)
-	e.memory = store.NewMemory(func() { e.reached(logging.LimitStore) })
+	e.Rules = rules.NewCache(hooks.Fetched, e.reached)
+	e.Memory = store.NewMemory(func() { e.reached(logging.LimitStore) })
 	return e
 }
 
 // Close stops the Engine's background work.
 func (e *Engine) Close() error {
-	return errors.Join(e.memory.Close(), e.ranges.Close(), e.cache.Close(), e.signers.Close())
-}
-
-// Stop is for a process that is about to end. From then on, nobody waits for a place.
-func (e *Engine) Stop() { e.origins.Stop() }
-
-// Memory returns the store that sites use by default, and that Redis falls back on.
-func (e *Engine) Memory() *store.Memory { return e.memory }
-
-func (e *Engine) add(s *Site) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.sites = append(e.sites, s)
-}
-
-func (e *Engine) remove(s *Site) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.sites = slices.DeleteFunc(e.sites, func(other *Site) bool { return other == s })
+	return errors.Join(e.Memory.Close(), e.ranges.Close(), e.Rules.Close(), e.signers.Close())
 }
 
 // reached counts and logs that a limit has cost some protection. The Engine outlives loggers, so it borrows the newest site's.

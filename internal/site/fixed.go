@@ -20,7 +20,7 @@ type Fixed struct {
 // NewFixed returns the Fixed for a file, as the policy would publish it with the given names on its block lists.
 func NewFixed(p *policy.Policy, origin []byte, listed ...string) *Fixed {
 	f := &Fixed{view: rules.Fixed(p, origin, listed)}
-	f.site = Site{identity: identity.ByHeader(p), rules: &f.view, policy: p, challenge: challenge.NewGuard(p, challenge.Settings{Secret: "none"})}
+	f.site = Site{identity: identity.Identifier{Policy: p}, rules: &f.view, policy: p, challenge: challenge.NewGuard(p, challenge.Settings{Secret: "none"})}
 	return f
 }
 

@@ -105,7 +105,7 @@ func TestStatusAndHealth(t *testing.T) {
 		w.site(withRules(noNews))
 		origin.want(policy.Permitted, fooBot, "/")
 		time.Sleep(time.Minute)
-		if oldest, shutOut := w.engine.Health(time.Hour); oldest.Round(time.Second) != time.Minute || shutOut["Googlebot"] != 1 || shutOut["bingbot"] != 0 {
+		if oldest, shutOut := w.engine.Rules.Health(time.Hour); oldest.Round(time.Second) != time.Minute || shutOut["Googlebot"] != 1 || shutOut["bingbot"] != 0 {
 			t.Errorf("the oldest copy is %v old, and these are shut out: %v", oldest, shutOut)
 		}
 		if got := fmt.Sprint(hosts()); got != "[* rules shop.example origin]" {

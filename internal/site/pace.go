@@ -26,6 +26,8 @@ func (s *Site) pace(ctx context.Context, req *request.Facts, who identity.Identi
 	if time.Since(req.Arrived) >= interval {
 		key += "@" + strconv.FormatInt(req.Arrived.UnixNano()/int64(interval), 10)
 	}
-	d.Throttle(s.opts.Store.Take(ctx, key, interval, burst))
+	if early := s.opts.Store.Take(ctx, key, interval, burst); early > 0 {
+		d.Cause, d.RetryAfter = policy.TooFast, early
+	}
 	return d
 }

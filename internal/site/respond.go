@@ -8,7 +8,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/response"
-	"github.com/caddyrobots/caddy-robots/internal/rules"
 )
 
 const cacheRemedy = "set it in a header directive of its own, with no defer, - or >"
@@ -68,14 +67,4 @@ func (s *Site) serveRobotsTxt(w http.ResponseWriter, r *http.Request, x *Exchang
 		return server.Error(status, err)
 	}
 	return nil
-}
-
-// answerOwnFetch lets our own request for robots.txt through, unless the site has the answer.
-func (s *Site) answerOwnFetch(w http.ResponseWriter, r *http.Request, x *Exchange, own *rules.OwnFetch, next Handler) error {
-	body, answered := s.finder.AnswerOwnFetch(own, x.Request.URI)
-	if !answered {
-		return next.ServeHTTP(w, r)
-	}
-	_, err := w.Write(body)
-	return err
 }

@@ -32,7 +32,7 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request, x *Exchange, next H
 	x.site = s
 	if own := rules.OwnFetchOf(r.Context()); own != nil {
 		server.SkipLog()
-		return s.answerOwnFetch(w, r, x, own, next)
+		return s.finder.ServeOwnFetch(w, r, own, x.Request.URI, next.ServeHTTP)
 	}
 	if s.challenge.IsInPlace(r.Context()) {
 		server.SkipLog() // the press was judged, and is what the access log shows
@@ -45,7 +45,9 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request, x *Exchange, next H
 		defer place.Release()
 		w = place.Watch(w, r)
 	}
-	s.finder.Count(&x.Request, &x.view, &x.Decision)
+	if !x.Turn.GaveUp { // nobody was turned away
+		s.finder.Count(&x.Request, &x.view, &x.Decision)
+	}
 	server.Record()
 	return s.respond(w, r, x, next, server)
 }
@@ -75,4 +77,24 @@ func (x *Exchange) Disallowed() (disallowed, known bool) {
 	}
 	x.urlJudged = true
 	return x.Decision.URL.Disallowed(), x.view.Known || x.Decision.URL.Disallowed()
+}
+
+// A Handler is the rest of the way to the origin. It leaves an error for the web server to answer.
+type Handler interface {
+	ServeHTTP(http.ResponseWriter, *http.Request) error
+}
+
+// A Server is the web server that one request came through.
+type Server interface {
+	// Record is called once the Exchange holds the outcome of a client's request, before any of the answer is written.
+	Record()
+	// SkipLog is called in place of Record for a request that this module made, which no log or metric counts.
+	SkipLog()
+
+	// Resend has the whole server answer a form's POST anew, as it arrived but for the given change.
+	Resend(w http.ResponseWriter, change func(*http.Request) *http.Request)
+
+	// Error returns an error that the server answers with the given status, and StatusOf returns any error's status.
+	Error(status int, cause error) error
+	StatusOf(error) int
 }

@@ -2,11 +2,14 @@ package site
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/capacity"
 	"github.com/caddyrobots/caddy-robots/internal/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/identity"
+	"github.com/caddyrobots/caddy-robots/internal/identity/signature"
+	"github.com/caddyrobots/caddy-robots/internal/identity/verify"
 	"github.com/caddyrobots/caddy-robots/internal/logging"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/remote"
@@ -41,7 +44,7 @@ type Options struct {
 
 // A Site serves requests by one handler's settings. It is safe for concurrent use.
 type Site struct {
-	identity *identity.Identifier
+	identity identity.Identifier
 	rules    interface {
 		Lookup(context.Context, *request.Facts, identity.Identity) rules.View
 	}
@@ -57,19 +60,26 @@ type Site struct {
 // NewSite returns a Site. It uses no network. Close it after use.
 func (e *Engine) NewSite(opts Options) (*Site, error) {
 	if opts.Store == nil {
-		opts.Store = e.memory
+		opts.Store = e.Memory
 	}
 	p := opts.Policy
 	s := &Site{policy: p, engine: e, opts: opts}
-	s.identity = identity.New(p, identity.Settings{
-		Resolver: opts.Resolver, Direct: opts.Direct, Ranges: e.ranges, Signers: e.signers,
-		Store: opts.Store, Storage: opts.Storage, Log: opts.Log, Reached: e.reached,
-	})
+	s.identity = identity.Identifier{Policy: p, Direct: opts.Direct, Log: opts.Log}
+	if p.Verify {
+		s.identity.Verifier = verify.New(verify.Options{
+			Resolver: opts.Resolver, Store: opts.Store, Lists: e.ranges, Storage: opts.Storage, Logger: opts.Log.Logger, DNSLogger: opts.Log.Minutely,
+			Overloaded: func() { e.reached(logging.LimitLookups) },
+		})
+		s.identity.Signatures = signature.New(signature.Options{
+			Catalog: p.Catalog, Directories: e.signers, Storage: opts.Storage, Logger: opts.Log.Logger,
+			Overloaded: func() { e.reached(logging.LimitSignatures) },
+		})
+	}
 	s.challenge = challenge.NewGuard(p, challenge.Settings{
 		Page: opts.Page, Secret: opts.Secret, Keyring: &e.keyring, Storage: opts.Storage, Loaded: opts.Loaded, Names: e.cookieNames, Log: opts.Log,
 	})
 	var err error
-	s.finder, err = e.cache.NewFinder(p, rules.Settings{
+	s.finder, err = e.Rules.NewFinder(p, rules.Settings{
 		Local: opts.Local, Refresh: opts.Refresh, Loaded: opts.Loaded, CacheSize: opts.CacheSize, Store: opts.Store, Storage: opts.Storage, Log: opts.Log,
 	})
 	if err != nil {
@@ -77,17 +87,22 @@ func (e *Engine) NewSite(opts Options) (*Site, error) {
 	}
 	s.rules = s.finder
 	if p.Capacity > 0 {
-		s.capacity = e.origins.Join(opts.Name, capacity.Settings{
+		s.capacity = e.Origins.Join(opts.Name, capacity.Settings{
 			Places: p.Capacity, Observe: p.Observe, Log: opts.Log.Logger, MemoryFull: func() { e.reached(logging.LimitRegulars) },
 		})
 	}
-	e.add(s)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.sites = append(e.sites, s)
 	return s, nil
 }
 
 // Close takes the Site out of its Engine. Requests that are under way may go on using it.
 func (s *Site) Close() {
-	s.engine.remove(s)
+	e := s.engine
+	e.mu.Lock()
+	e.sites = slices.DeleteFunc(e.sites, func(other *Site) bool { return other == s })
+	e.mu.Unlock()
 	s.finder.Close()
 	if s.capacity != nil {
 		s.capacity.Leave()

@@ -1,8 +1,6 @@
 package site
 
 import (
-	"time"
-
 	"github.com/caddyrobots/caddy-robots/internal/capacity"
 	"github.com/caddyrobots/caddy-robots/internal/rules"
 	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
@@ -30,7 +28,7 @@ type Mistake struct {
 
 // Status returns the state of every host, and of every origin's places.
 func (e *Engine) Status() Status {
-	st := Status{Hosts: e.cache.Hosts(), Lists: e.cache.Lists(), Capacity: e.Capacity()}
+	st := Status{Hosts: e.Rules.Hosts(), Lists: e.Rules.Lists(), Capacity: e.Origins.Status()}
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	for _, s := range e.sites {
@@ -42,14 +40,6 @@ func (e *Engine) Status() Status {
 		}
 	}
 	return st
-}
-
-// Capacity returns the state of every origin's places, in the order of their names.
-func (e *Engine) Capacity() []capacity.OriginStatus { return e.origins.Status() }
-
-// Health is rules.Cache.Health.
-func (e *Engine) Health(usedWithin time.Duration) (oldest time.Duration, shutOut map[string]int) {
-	return e.cache.Health(usedWithin)
 }
 
 // RedisUp reports whether every site's Redis answers, and whether any site has one.

@@ -19,17 +19,10 @@ const (
 
 var errSlow = errors.New("its answers take too long; read_timeout in the URL allows more than " + patience.String())
 
-// A probe is one round trip that a healthy server completes.
-type probe func(context.Context) error
-
-// A resend gives a recovered server the values that it has missed, or all that it
-// should hold. It returns their number.
-type resend func(ctx context.Context, all bool) (int, error)
-
 // A breaker keeps calls away from a server that has failed, until probes pass.
 type breaker struct {
-	probes   []probe
-	resend   resend
+	probes   []func(context.Context) error                             // round trips that a healthy server completes
+	resend   func(ctx context.Context, all bool) (sent int, err error) // is Redis.resend
 	patience time.Duration
 	log      *zap.Logger
 	password string // to keep out of the log

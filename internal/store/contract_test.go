@@ -57,11 +57,6 @@ var contract = []struct {
 			t.Errorf("wait = %v", wait)
 		}
 	}},
-	{"no interval is no limit, and no burst is one", func(t *testing.T, s Store) {
-		if wait := s.Take(t.Context(), "k", 0, 1) + s.Take(t.Context(), "k", 0, 1) + s.Take(t.Context(), "k", time.Hour, 0); wait != 0 {
-			t.Errorf("wait = %v", wait)
-		}
-	}},
 	{"concurrent requests share one burst", func(t *testing.T, s Store) {
 		var passed atomic.Int32
 		together(func(int) {

@@ -83,10 +83,6 @@ func (m *Memory) Close() error {
 
 // Take implements Store.
 func (m *Memory) Take(_ context.Context, key string, interval time.Duration, burst int) time.Duration {
-	if interval <= 0 {
-		return 0
-	}
-	burst = max(burst, 1)
 	var wait time.Duration
 	m.small.Compute(slot{strings.Clone(key), interval, burst}, func(it item, found bool) (item, otter.ComputeOp) {
 		if !found {

@@ -56,10 +56,6 @@ func (r *Redis) Up() bool { return !r.breaker.open.Load() }
 
 // Take implements Store.
 func (r *Redis) Take(ctx context.Context, key string, interval time.Duration, burst int) time.Duration {
-	if interval <= 0 {
-		return 0
-	}
-	burst = max(burst, 1)
 	wait, ok := try(r.breaker, func(ctx context.Context) (time.Duration, error) {
 		return r.take(ctx, key, interval, burst)
 	})
@@ -178,9 +174,9 @@ func causeOf(err error, cmds []redis.Cmder) error {
 
 // probes returns calls like the real ones. PING would pass on a server that is
 // read-only or full, or that denies scripts.
-func (r *Redis) probes() []probe {
+func (r *Redis) probes() []func(context.Context) error {
 	const key = "probe"
-	return []probe{
+	return []func(context.Context) error{
 		func(ctx context.Context) error {
 			_, err := r.add(ctx, key, "", time.Second)
 			return err

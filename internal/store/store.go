@@ -13,7 +13,7 @@ import (
 // A Store holds budgets and values, and is safe for concurrent use. A budget and
 // a value may have the same key. A ttl is at least a millisecond.
 type Store interface {
-	// Take spends one request of key's budget (one per interval after a burst).
+	// Take spends one request of key's budget (one per interval after a burst, both above zero).
 	// It returns 0, or how long to wait. A refused request spends nothing.
 	// Another interval or burst is another budget, so a shorter delay applies at once.
 	Take(ctx context.Context, key string, interval time.Duration, burst int) time.Duration

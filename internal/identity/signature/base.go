@@ -50,7 +50,8 @@ func (m *message) valueOf(component httpsfv.Item, scheme string) (string, error)
 		return "", errComponent
 	}
 	path, query, _ := strings.Cut(m.URI, "?")
-	switch name := nameOf(component); name {
+	name := nameOf(component)
+	switch name {
 	case "@method":
 		return m.Method, nil
 	case "@scheme":
@@ -67,19 +68,10 @@ func (m *message) valueOf(component httpsfv.Item, scheme string) (string, error)
 		return "?" + query, nil
 	case "host": // net/http takes this one out of the header
 		return m.Authority, nil
-	default:
-		return m.field(name)
 	}
-}
-
-// field returns a header's value. net/http has already trimmed each line.
-func (m *message) field(name string) (string, error) {
-	lines := m.Header.Values(name)
-	switch {
-	case len(lines) == 0 || name != strings.ToLower(name):
+	lines := m.Header.Values(name) // net/http has already trimmed each
+	if len(lines) == 0 || name != strings.ToLower(name) {
 		return "", errComponent
-	case size(lines) > maxBaseBytes:
-		return "", errTooLarge
 	}
 	return strings.Join(lines, ", "), nil
 }

@@ -82,7 +82,7 @@ func TestNewKeyIsFetchedWhenItIsFirstUsed(t *testing.T) {
 func TestNewKeyUnderAnOldKidIsFetchedToo(t *testing.T) {
 	s, p := readySite(t, with(`"kid":"live"`, firstKey))
 	p.Serve(publishing(with(`"kid":"live"`, secondKey)))
-	req := request(secondKey, quotedAgent, strings.Replace(secondKey.Params(s.Now()), secondKey.ID(), "live", 1), authority, namesAgent)
+	req := signed(secondKey, quotedAgent, strings.Replace(secondKey.Params(s.Now()), secondKey.ID(), "live", 1), authority, namesAgent)
 	s.want(t, req, errMismatch)
 	s.want(t, req, nil)
 }

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dunglas/httpsfv"
+
+	"github.com/caddyrobots/caddy-robots/internal/request"
 )
 
 // The headers, in canonical form.
@@ -36,7 +39,7 @@ var (
 
 // A message is a request with its signature headers parsed.
 type message struct {
-	Request
+	*request.Facts
 	inputs, values *httpsfv.Dictionary
 	labels         []string // of the Web Bot Auth signatures; there is at least one
 
@@ -52,13 +55,13 @@ type signature struct {
 	value []byte
 }
 
-func parseMessage(req Request) (*message, error) {
+func parseMessage(req *request.Facts) (*message, error) {
 	for _, name := range []string{inputHeader, valueHeader, agentHeader} {
-		if size(req.Header[name]) > maxHeaderBytes {
+		if len(strings.Join(req.Header[name], ", ")) > maxHeaderBytes {
 			return nil, errTooLarge
 		}
 	}
-	m := &message{Request: req, agents: httpsfv.NewDictionary()}
+	m := &message{Facts: req, agents: httpsfv.NewDictionary()}
 	var err error
 	if m.inputs, err = httpsfv.UnmarshalDictionary(req.Header[inputHeader]); err != nil {
 		return nil, fmt.Errorf("%s: %w", inputHeader, err)
@@ -172,13 +175,4 @@ func param[T string | int64](params *httpsfv.Params, name string) (T, bool) {
 	found, _ := params.Get(name)
 	typed, ok := found.(T)
 	return typed, ok
-}
-
-// size returns the length of a header's lines, joined.
-func size(lines []string) int {
-	n := 0
-	for _, line := range lines {
-		n += len(line) + len(", ")
-	}
-	return max(n-len(", "), 0)
 }

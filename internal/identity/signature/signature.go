@@ -8,8 +8,6 @@ package signature
 import (
 	"context"
 	"errors"
-	"net/http"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -19,20 +17,8 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/remote"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 )
-
-// A Request is what a signature can cover, as the client sent it.
-type Request struct {
-	Method    string
-	Scheme    string // "http" or "https"
-	Authority string // the Host, with any port
-	URI       string // the path and query, before any rewrite
-	Header    http.Header
-
-	// Addr is the client's address. It keeps one forger's flood from costing
-	// other clients their checks. Requests without one count as one client.
-	Addr netip.Addr
-}
 
 // Options configure a Checker. Only Storage may be nil.
 type Options struct {
@@ -85,7 +71,7 @@ func (c *Checker) findSigners() []signer {
 // Check returns the client whose good signature the request bears. It may wait a
 // second for a directory's stored copy, but never for a download. For a request
 // with no signature it makes one map look-up, and allocates nothing.
-func (c *Checker) Check(ctx context.Context, req Request) (*crawler.Entry, bool) {
+func (c *Checker) Check(ctx context.Context, req *request.Facts) (*crawler.Entry, bool) {
 	if req.Header[inputHeader] == nil {
 		return nil, false
 	}
@@ -100,7 +86,7 @@ func (c *Checker) Check(ctx context.Context, req Request) (*crawler.Entry, bool)
 	return nil, false
 }
 
-func (c *Checker) check(ctx context.Context, req Request) (*crawler.Entry, error) {
+func (c *Checker) check(ctx context.Context, req *request.Facts) (*crawler.Entry, error) {
 	m, err := parseMessage(req)
 	if err != nil {
 		return nil, err
@@ -166,8 +152,8 @@ func (c *Checker) candidates(m *message, sig signature) []signer {
 }
 
 func (c *Checker) verify(m *message, sig signature, k key, now time.Time) error {
-	schemes := []string{m.Scheme}
-	if m.Scheme == "http" && sig.covers("@scheme", "@target-uri") {
+	schemes := []string{m.Host.Scheme()}
+	if m.Host.Scheme() == "http" && sig.covers("@scheme", "@target-uri") {
 		// A proxy in front may have taken off the TLS that the client used.
 		schemes = append(schemes, "https")
 	}

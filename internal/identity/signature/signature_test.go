@@ -17,6 +17,8 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
 	"github.com/caddyrobots/caddy-robots/internal/expect"
 	"github.com/caddyrobots/caddy-robots/internal/remote/remotetest"
+	"github.com/caddyrobots/caddy-robots/internal/request"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 func TestPublishedVectors(t *testing.T) {
@@ -30,8 +32,8 @@ func TestPublishedVectors(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			target, err := url.Parse(row.Target)
 			expect.NoError(t, err)
-			req := Request{
-				Method: "GET", Scheme: target.Scheme, Authority: target.Host, URI: target.RequestURI(),
+			req := &request.Facts{
+				Method: "GET", Host: source.Key{HTTPS: target.Scheme == "https"}, Authority: target.Host, URI: target.RequestURI(),
 				Header: http.Header{inputHeader: {row.Input}, valueHeader: {row.Signature}},
 			}
 			if row.Agent != "" {
@@ -79,24 +81,24 @@ func TestParameters(t *testing.T) {
 		{"an unknown keyid", set("keyid", "two"), errUnknownKey},
 		{"a header past the limit", set("nonce", strings.Repeat("n", maxHeaderBytes)), errTooLarge},
 	} {
-		t.Run(c.name, func(t *testing.T) { s.want(t, request(firstKey, quotedAgent, c.params, authority, namesAgent), c.want) })
+		t.Run(c.name, func(t *testing.T) { s.want(t, signed(firstKey, quotedAgent, c.params, authority, namesAgent), c.want) })
 	}
 }
 
 func TestComponents(t *testing.T) {
 	s, _ := readySite(t, firstKey.JWK())
 	const target = `"@target-uri": https://example.com/a%2Fb?q=1`
-	at := func(scheme, host string) func(*Request) {
-		return func(r *Request) { r.Scheme, r.Authority = scheme, host }
+	at := func(scheme, host string) func(*request.Facts) {
+		return func(r *request.Facts) { r.Host.HTTPS, r.Authority = scheme == "https", host }
 	}
 	for _, c := range []struct {
 		name, lines string
-		change      func(*Request)
+		change      func(*request.Facts)
 		want        error
 	}{
 		{"the target alone", target, nil, nil},
 		{"every derived part", authority + `|"@method": GET|"@scheme": https|"@path": /a%2Fb|"@query": ?q=1|"@request-target": /a%2Fb?q=1`, nil, nil},
-		{"no query is a question mark", authority + `|"@query": ?`, func(r *Request) { r.URI = "/" }, nil},
+		{"no query is a question mark", authority + `|"@query": ?`, func(r *request.Facts) { r.URI = "/" }, nil},
 		{"a header's lines are joined", authority + `|"accept": text/html, */*|"host": example.com`, nil, nil},
 		{"case and the default port are dropped", authority, at("https", "Example.COM:443"), nil},
 		{"so is HTTP's port", authority, at("http", "example.com:80"), nil},
@@ -105,7 +107,7 @@ func TestComponents(t *testing.T) {
 		{"a plain request is not taken for a secure one", strings.Replace(target, "https", "http", 1), nil, errMismatch},
 		{"another port", authority, at("https", "example.com:8443"), errMismatch},
 		{"another host", authority, at("https", "other.example"), errMismatch},
-		{"another path", target, func(r *Request) { r.URI = "/a/b?q=1" }, errMismatch},
+		{"another path", target, func(r *request.Facts) { r.URI = "/a/b?q=1" }, errMismatch},
 		{"another method", authority + `|"@method": POST`, nil, errMismatch},
 		{"no host", `"@path": /a%2Fb`, nil, errAnyHost},
 		{"a missing header", authority + `|"date": `, nil, errComponent},
@@ -114,13 +116,13 @@ func TestComponents(t *testing.T) {
 		{"a response's component", authority + `|"@status": 200`, nil, errComponent},
 		{"an unknown parameter", `"@authority";req: example.com`, nil, errComponent},
 		{"too many", authority + strings.Repeat(`|"accept": `, maxComponents), nil, errTooLarge},
-		{"a huge header", authority + `|"accept": `, func(r *Request) { r.Header.Set("Accept", strings.Repeat("a", 1<<20)) }, errTooLarge},
-		{"a huge target", target, func(r *Request) { r.URI = strings.Repeat("/", maxBaseBytes) }, errTooLarge},
+		{"a huge header", authority + `|"accept": `, func(r *request.Facts) { r.Header.Set("Accept", strings.Repeat("a", 1<<20)) }, errTooLarge},
+		{"a huge target", target, func(r *request.Facts) { r.URI = strings.Repeat("/", maxBaseBytes) }, errTooLarge},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			req := request(firstKey, quotedAgent, firstKey.Params(s.Now()), strings.Split(c.lines+"|"+namesAgent, "|")...)
+			req := signed(firstKey, quotedAgent, firstKey.Params(s.Now()), strings.Split(c.lines+"|"+namesAgent, "|")...)
 			if c.change != nil {
-				c.change(&req)
+				c.change(req)
 			}
 			s.want(t, req, c.want)
 		})
@@ -133,7 +135,7 @@ func TestSignatureAgent(t *testing.T) {
 		Agent: "https://other.test", Directory: remotetest.Publish(t, publishing(secondKey.JWK())).URL,
 	}}
 	s := newSite(t, nil, other, agentAt(remotetest.Publish(t, publishing(firstKey.JWK()))))
-	s.visit(request(firstKey, "", firstKey.Params(s.Now()), authority))
+	s.visit(signed(firstKey, "", firstKey.Params(s.Now()), authority))
 	const both = `o="https://other.test", g=` + quotedAgent
 	for _, c := range []struct {
 		name, header, covered string
@@ -155,7 +157,7 @@ func TestSignatureAgent(t *testing.T) {
 		{"a URL of the client's choice", `"` + elsewhere.URL + `"`, `"signature-agent": "` + elsewhere.URL + `"`, errUnknownSigner},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s.want(t, request(firstKey, c.header, firstKey.Params(s.Now()), authority, c.covered), c.want)
+			s.want(t, signed(firstKey, c.header, firstKey.Params(s.Now()), authority, c.covered), c.want)
 		})
 	}
 	elsewhere.WantDownloads(t, 0)
@@ -166,7 +168,7 @@ func TestRequestThatNamesNobodyIsNoBuiltInSigners(t *testing.T) {
 	expect.NoError(t, directories.Close()) // so that nothing can be fetched
 	c := New(Options{Catalog: crawler.Default(), Directories: directories, Logger: zap.NewNop()})
 	for agent, want := range map[string]int{"": 0, `"https://chatgpt.com"`: 1, `g="https://agent.bot.goog"`: 1} {
-		m, err := parseMessage(request(firstKey, agent, firstKey.Params(time.Now()), authority))
+		m, err := parseMessage(signed(firstKey, agent, firstKey.Params(time.Now()), authority))
 		expect.NoError(t, err)
 		if got := c.candidates(m, signature{}); len(got) != want {
 			t.Errorf("%d candidates for %q, want %d", len(got), agent, want)
@@ -192,11 +194,11 @@ func TestGoodSignatureIsFoundAmongOthers(t *testing.T) {
 }
 
 func TestUnsignedRequestCostsNothing(t *testing.T) {
+	unsigned := &request.Facts{Method: "GET", Host: source.Key{HTTPS: true}, Authority: "example.com", URI: "/", Header: http.Header{"Accept": {"*/*"}}}
 	p := remotetest.Publish(t, publishing(firstKey.JWK()))
 	s, ctx := newSite(t, nil, agentAt(p)), t.Context()
-	header := http.Header{"Accept": {"*/*"}}
 	if n := testing.AllocsPerRun(100, func() {
-		if _, ok := s.Check(ctx, Request{Method: "GET", Scheme: "https", Authority: "example.com", URI: "/", Header: header}); ok {
+		if _, ok := s.Check(ctx, unsigned); ok {
 			t.Error("recognised")
 		}
 	}); n > 0 {
@@ -209,7 +211,7 @@ func TestUnsignedRequestCostsNothing(t *testing.T) {
 // FuzzCheck wants no panic, and no change to what was signed to pass.
 func FuzzCheck(f *testing.F) {
 	s, _ := readySite(f, firstKey.JWK())
-	signed := request(firstKey, "g="+quotedAgent, firstKey.Params(s.Now()), authority, `"@path": /a%2Fb`, `"signature-agent";key="g": `+quotedAgent)
+	signed := signed(firstKey, "g="+quotedAgent, firstKey.Params(s.Now()), authority, `"@path": /a%2Fb`, `"signature-agent";key="g": `+quotedAgent)
 	input, value := signed.Header.Get(inputHeader), signed.Header.Get(valueHeader)
 	f.Add(input, value, "g="+quotedAgent, "example.com", "/a%2Fb")
 	f.Add(input, value, quotedAgent, "example.com:443", "?")
@@ -217,7 +219,7 @@ func FuzzCheck(f *testing.F) {
 	f.Add(input, "sig=(1)", "g", "example.com", "/")
 	s.opts.Directories.verifier.common = rate.NewLimiter(1, 1<<30) // the clock stands still
 	f.Fuzz(func(t *testing.T, input, value, agent, host, uri string) {
-		req := Request{Method: "GET", Scheme: "https", Authority: host, URI: uri, Header: http.Header{inputHeader: {input}, valueHeader: {value}, agentHeader: {agent}}}
+		req := &request.Facts{Method: "GET", Host: source.Key{HTTPS: true}, Authority: host, URI: uri, Header: http.Header{inputHeader: {input}, valueHeader: {value}, agentHeader: {agent}}}
 		_, ok := s.Check(t.Context(), req)
 		if path, _, _ := strings.Cut(uri, "?"); ok && (path != "/a%2Fb" || !strings.HasPrefix(strings.ToLower(host), "example.com") || !strings.Contains(agent, quotedAgent)) {
 			t.Errorf("recognised %+v", req)

@@ -13,6 +13,8 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/identity/signature/signaturetest"
 	"github.com/caddyrobots/caddy-robots/internal/remote"
 	"github.com/caddyrobots/caddy-robots/internal/remote/remotetest"
+	"github.com/caddyrobots/caddy-robots/internal/request"
+	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 const (
@@ -62,28 +64,28 @@ func readySite(tb testing.TB, jwks ...string) (*site, *remotetest.Publisher) {
 	return s, p
 }
 
-// request returns a signed request for https://example.com/a%2Fb?q=1.
-func request(k signaturetest.Key, agent, params string, lines ...string) Request {
+// signed returns a signed request for https://example.com/a%2Fb?q=1.
+func signed(k signaturetest.Key, agent, params string, lines ...string) *request.Facts {
 	input, value := k.Sign(params, lines...)
 	header := http.Header{inputHeader: {input}, valueHeader: {value}, "Accept": {"text/html", "*/*"}}
 	if agent != "" {
 		header.Set(agentHeader, agent)
 	}
-	return Request{Method: "GET", Scheme: "https", Authority: "example.com", URI: "/a%2Fb?q=1", Header: header}
+	return &request.Facts{Method: "GET", Host: source.Key{HTTPS: true}, Authority: "example.com", URI: "/a%2Fb?q=1", Header: header}
 }
 
-func (s *site) signedBy(k signaturetest.Key) Request {
-	return request(k, quotedAgent, k.Params(s.Now()), authority, namesAgent)
+func (s *site) signedBy(k signaturetest.Key) *request.Facts {
+	return signed(k, quotedAgent, k.Params(s.Now()), authority, namesAgent)
 }
 
 // visit makes a request, and waits for the downloads that it starts.
-func (s *site) visit(req Request) {
+func (s *site) visit(req *request.Facts) {
 	s.Check(s.tb.Context(), req)
 	s.opts.Directories.set.Settle()
 }
 
 // want checks why a request is not recognised, or with nil, that it is.
-func (s *site) want(tb testing.TB, req Request, want error) {
+func (s *site) want(tb testing.TB, req *request.Facts, want error) {
 	tb.Helper()
 	entry, err := s.check(tb.Context(), req)
 	if !errors.Is(err, want) || err == nil && entry.Name != "Agent" {

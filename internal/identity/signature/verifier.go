@@ -72,7 +72,7 @@ func (v *verifier) verify(key ed25519.PublicKey, bases [][]byte, sig []byte, fro
 	return errMismatch
 }
 
-// networkOf returns the addresses that one party is likely to hold.
+// networkOf returns the addresses that one party is likely to hold. Requests with no address count as one party.
 func networkOf(addr netip.Addr) netip.Prefix {
 	addr = network.Plain(addr)
 	prefix, _ := addr.Prefix(min(addr.BitLen(), 48)) // the length is always in range

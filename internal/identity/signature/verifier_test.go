@@ -8,18 +8,20 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/caddyrobots/caddy-robots/internal/request"
 )
 
 // fresh returns a good signature that differs for each n.
-func (s *site) fresh(n int) Request {
-	req := request(firstKey, quotedAgent, fmt.Sprintf(`%s;nonce="%d"`, firstKey.Params(s.Now()), n), authority, namesAgent)
+func (s *site) fresh(n int) *request.Facts {
+	req := signed(firstKey, quotedAgent, fmt.Sprintf(`%s;nonce="%d"`, firstKey.Params(s.Now()), n), authority, namesAgent)
 	req.Addr = netip.MustParseAddr("192.0.2.1")
 	return req
 }
 
 // flood sends forgeries that name the real key, and returns how many were checked.
 func (s *site) flood(count int, addr func(i int) string) int {
-	req, before := request(secondKey, quotedAgent, firstKey.Params(s.Now()), authority, namesAgent), s.overloads.Load()
+	req, before := signed(secondKey, quotedAgent, firstKey.Params(s.Now()), authority, namesAgent), s.overloads.Load()
 	for i := range count {
 		req.Addr = netip.MustParseAddr(addr(i))
 		if _, ok := s.Check(s.tb.Context(), req); ok {
@@ -77,13 +79,13 @@ func TestRememberedSignatureStillExpires(t *testing.T) {
 
 func BenchmarkCheck(b *testing.B) {
 	s, _ := readySite(b, firstKey.JWK())
-	forged := request(secondKey, quotedAgent, firstKey.Params(s.Now()), authority, namesAgent)
+	forged := signed(secondKey, quotedAgent, firstKey.Params(s.Now()), authority, namesAgent)
 	for _, c := range []struct {
 		name   string
-		req    Request
+		req    *request.Facts
 		budget int
 	}{
-		{"unsigned", Request{Header: http.Header{"Accept": {"*/*"}}}, 1},
+		{"unsigned", &request.Facts{Header: http.Header{"Accept": {"*/*"}}}, 1},
 		{"repeated", s.signedBy(firstKey), 1},
 		{"forged", forged, 1 << 30},
 		{"forged past the budget", forged, 1},

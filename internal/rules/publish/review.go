@@ -57,7 +57,7 @@ func (r Reviewer) Review(last *Review, held *source.Copy, draft Draft, file *Fil
 	}
 	if changed || reloaded {
 		r.logDiagnostics("crawlers cannot see a noindex", hidden)
-		if r.Policy.MaxDelay > 0 && held.Lapses == 0 && !hasDelay(file.Rules) {
+		if r.Policy.MaxDelay > 0 && held.Lapses == 0 && !slices.ContainsFunc(slices.Collect(file.Rules.Lines()), isDelay) {
 			r.Log.Warn(`"crawl_delay" does nothing, since robots.txt has no Crawl-delay line`)
 		}
 	}
@@ -94,14 +94,7 @@ func (r Reviewer) shutOut(rules *matcher.Rules, known []string) (all []string) {
 	return all
 }
 
-func hasDelay(rules *matcher.Rules) bool {
-	for l := range rules.Lines() {
-		if l.Key == matcher.CrawlDelay {
-			return true
-		}
-	}
-	return false
-}
+func isDelay(l matcher.Line) bool { return l.Key == matcher.CrawlDelay }
 
 // Size estimates the memory that the review holds, beyond its fixed fields.
 func (r *Review) Size() (n int) {

@@ -23,10 +23,8 @@ const (
 	Missing                 // there is none
 	Forbidden               // the origin hides it, so there are no rules
 	Elsewhere               // its redirects cannot be followed, so there are no rules
+	Results                 // their number
 )
-
-// Results lists every Result.
-var Results = []Result{Failed, Found, Missing, Forbidden, Elsewhere}
 
 // String returns the result's name in logs and metrics.
 func (r Result) String() string {
