@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/preset"
-	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -61,7 +61,7 @@ func listPreset(name string, rules *matcher.Rules) listedPreset {
 			p.lines = append(p.lines, l.Text)
 			continue
 		}
-		for _, spelled := range publish.Spellings(l.Value) {
+		for _, spelled := range policy.Spellings(l.Value) {
 			p.lines, p.Patterns = append(p.lines, "Disallow: "+spelled), append(p.Patterns, spelled)
 		}
 	}

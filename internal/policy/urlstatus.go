@@ -18,11 +18,28 @@ type URLStatus struct {
 // Disallowed reports whether the * group disallows the URL in some spelling.
 func (s *URLStatus) Disallowed() bool { return !s.Verdict.Allowed && s.Verdict.Rule.Line != 0 }
 
-// Applications escape these characters in links, while owners write them plainly in rules.
 var (
-	plainSpelling   = strings.NewReplacer("%5B", "[", "%5b", "[", "%5D", "]", "%5d", "]", "%3A", ":", "%3a", ":")
-	escapedSpelling = strings.NewReplacer("[", "%5B", "]", "%5D", ":", "%3A")
+	decodeBrackets = strings.NewReplacer("%5B", "[", "%5b", "[", "%5D", "]", "%5d", "]")
+	encodeBrackets = strings.NewReplacer("[", "%5B", "]", "%5D")
+	decodeColons   = strings.NewReplacer("%3A", ":", "%3a", ":")
+	encodeColons   = strings.NewReplacer(":", "%3A")
 )
+
+// Spellings returns a URL or a pattern as it is written, followed by its other spellings.
+// Applications write [, ] and : in links both plainly and percent-encoded, and
+// for crawlers those are different URLs (RFC 9309, section 2.2.2). Some encode
+// the brackets and not the colon, or the reverse, so there are up to four.
+func Spellings(text string) []string {
+	all := []string{text}
+	for _, brackets := range []string{decodeBrackets.Replace(text), encodeBrackets.Replace(text)} {
+		for _, spelled := range []string{decodeColons.Replace(brackets), encodeColons.Replace(brackets)} {
+			if !slices.Contains(all, spelled) {
+				all = append(all, spelled)
+			}
+		}
+	}
+	return all
+}
 
 // URLStatus judges a URL as it was sent, and with its brackets and colons spelled either way.
 func (p *Policy) URLStatus(req Request, rules *matcher.Rules) URLStatus {
@@ -31,7 +48,7 @@ func (p *Policy) URLStatus(req Request, rules *matcher.Rules) URLStatus {
 	s := URLStatus{Vital: open && !slices.Contains(req.Redirects, req.URI)}
 	spellings := []string{req.URI}
 	if strings.ContainsAny(req.URI, "[]:%") {
-		spellings = slices.Compact([]string{plainSpelling.Replace(req.URI), req.URI, escapedSpelling.Replace(req.URI)})
+		spellings = Spellings(req.URI)
 	}
 	if p.IgnoreCase && !open {
 		rules = rules.IgnoringCase()

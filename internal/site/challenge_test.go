@@ -194,6 +194,19 @@ func TestEveryStepHasOneAnswerOnAURL(t *testing.T) {
 	})
 }
 
+func TestARuleAndALinkMayEachEscapeOnlyBracketsOrOnlyColons(t *testing.T) {
+	spellings := []string{"f[0]=a:", "f%5B0%5D=a:", "f[0]=a%3A", "f%5B0%5D=a%3A"}
+	for _, rule := range spellings {
+		run(t, rule, func(t *testing.T) {
+			s := newWorld(t, "").site(withRules("User-agent: *\nDisallow: /find?"+rule), withChallenge())
+			for _, link := range spellings {
+				s.wantOpening(policy.Challenged, browser, "/find?"+link+"oak")
+				s.wantOpening(policy.Unbound, browser, "/shop?"+link+"oak")
+			}
+		})
+	}
+}
+
 func TestChallengesAreCountedApartFromRefusals(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, "")

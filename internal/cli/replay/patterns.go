@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/preset"
-	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 	"github.com/caddyrobots/caddy-robots/matcher"
 )
 
@@ -161,7 +161,7 @@ func markerOf(param string) string {
 func matchesAny(patterns []string) func(*hit) bool {
 	var spelled []string // as the site would publish them
 	for _, pattern := range patterns {
-		spelled = append(spelled, publish.Spellings(pattern)...)
+		spelled = append(spelled, policy.Spellings(pattern)...)
 	}
 	group := matcher.Parse([]byte("User-agent: *\nDisallow: " + strings.Join(spelled, "\nDisallow: "))).For(matcher.Agent{})
 	return func(h *hit) bool { return !group.Match(h.uri).Allowed }

@@ -51,7 +51,7 @@ func disallowLines(patterns []string) string {
 	var lines strings.Builder
 	seen := make(map[string]bool)
 	for _, pattern := range patterns {
-		for _, spelled := range Spellings(pattern) {
+		for _, spelled := range policy.Spellings(pattern) {
 			if !seen[spelled] {
 				seen[spelled] = true
 				lines.WriteString("Disallow: " + spelled + "\n")
