@@ -42,12 +42,9 @@ type input struct {
 	uri    string // the path and query, after redirects
 }
 
-// isURL tells a URL from a path as the server does for a block list.
-func isURL(arg string) bool { return publish.IsURL(arg) }
-
 // read reads a FILE|URL argument. An HTTP status is the caller's to judge.
 func read(cmd *cobra.Command, arg string) (input, error) {
-	if isURL(arg) {
+	if publish.IsURL(arg) {
 		return fetch(cmd, http.DefaultTransport, arg)
 	}
 	name, r, err := open(cmd, arg)
@@ -167,7 +164,7 @@ func requestURI(arg string) string {
 // splitURL cuts a full URL before its path, and drops any fragment. The origin of a bare path is "".
 func splitURL(arg string) (origin, uri string) {
 	arg, _, _ = strings.Cut(strings.TrimSpace(arg), "#")
-	if !isURL(arg) {
+	if !publish.IsURL(arg) {
 		return "", arg
 	}
 	scheme, rest, _ := strings.Cut(arg, "://")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/internal/cli/preview"
 	"github.com/caddyrobots/caddy-robots/internal/request"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 )
 
 type previewFlags struct {
@@ -84,7 +85,7 @@ func (a *app) preview(cmd *cobra.Command, flags previewFlags, args []string) err
 	if p.Observe {
 		notes = append(notes, "In observe mode "+observeEffect+".")
 	}
-	if len(p.Metas)+file.rules.Len() > 0 && flags.path == "" && !isURL(args[0]) {
+	if len(p.Metas)+file.rules.Len() > 0 && flags.path == "" && !publish.IsURL(args[0]) {
 		notes = append(notes, "The path "+uri+" is a guess; give --path, so that the right patterns match.")
 	}
 	report.Notes = orEmpty(slices.Concat(notes, file.notes, report.Notes))
@@ -92,7 +93,7 @@ func (a *app) preview(cmd *cobra.Command, flags previewFlags, args []string) err
 	r := previewResult{in.name, uri, identityOf(client), outcomeOf(&d), report}
 	if file.name == "" && !r.refused() {
 		r.Reason = "No robots.txt was given."
-		if isURL(args[0]) {
+		if publish.IsURL(args[0]) {
 			r.Notes = append(r.Notes, "No robots.txt was checked; add --robots to see whether this page is refused.")
 		}
 	}
@@ -113,7 +114,7 @@ func readPage(cmd *cobra.Command, arg string) (input, error) {
 		return input{}, fmt.Errorf("%s is over %d MiB, which is too large to preview", in.name, maxInput>>20)
 	case len(in.data) == 0:
 		return input{}, fmt.Errorf("%s is empty", in.name)
-	case !isURL(arg) && arg != stdinArg:
+	case !publish.IsURL(arg) && arg != stdinArg:
 		in.uri = filepath.Base(arg)
 	}
 	return in, nil

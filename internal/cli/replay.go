@@ -17,6 +17,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/cli/report"
 	"github.com/caddyrobots/caddy-robots/internal/policy"
 	"github.com/caddyrobots/caddy-robots/internal/printable"
+	"github.com/caddyrobots/caddy-robots/internal/rules/publish"
 )
 
 type replayFlags struct {
@@ -165,7 +166,7 @@ func checkLogs(logs []string) (areFiles bool, err error) {
 	areFiles = true
 	for i, log := range logs {
 		switch {
-		case isURL(log):
+		case publish.IsURL(log):
 			return false, fmt.Errorf("%s is a URL; a log must be a file, or - for standard input", log)
 		case slices.Contains(logs[:i], log):
 			return false, fmt.Errorf("%s is given twice, which would count its requests twice", log)

@@ -111,7 +111,7 @@ func requireRules(cmd *cobra.Command, site Site, arg string) (robotsFile, error)
 // robotsLocation takes the URL of a bare site to mean its robots.txt.
 func robotsLocation(arg string) string {
 	u, err := url.Parse(arg)
-	if err != nil || !isURL(arg) || u.RequestURI() != "/" {
+	if err != nil || !publish.IsURL(arg) || u.RequestURI() != "/" {
 		return arg
 	}
 	u.Path, u.Fragment = "/robots.txt", ""

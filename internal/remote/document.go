@@ -87,10 +87,6 @@ func (d *Document[T]) Refresh(k Keeper, maxAge time.Duration) bool {
 	if d.Held().YoungerThan(maxAge, now) || now.UnixNano() < retryAt || !d.retryAt.CompareAndSwap(retryAt, busy) {
 		return false
 	}
-	return d.start(k, maxAge)
-}
-
-func (d *Document[T]) start(k Keeper, maxAge time.Duration) bool {
 	s := d.set
 	s.mu.Lock()
 	defer s.mu.Unlock()

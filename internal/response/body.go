@@ -29,7 +29,6 @@ const (
 var (
 	plainBatches = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, batchSize) }}
 	gzipBatches  = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, copySize) }}
-	copyBuffers  = sync.Pool{New: func() any { return new([copySize]byte) }}
 )
 
 // A body is on its way through a decoder, the filter, a batch and a compressor

@@ -154,9 +154,7 @@ func (w *Writer) ReadFrom(r io.Reader) (int64, error) {
 	if w.state == passing {
 		return w.Tap.ReadFrom(r)
 	}
-	buf := copyBuffers.Get().(*[copySize]byte)
-	defer copyBuffers.Put(buf)
-	return io.CopyBuffer(struct{ io.Writer }{w}, r, buf[:])
+	return io.Copy(struct{ io.Writer }{w}, r)
 }
 
 // FlushError sends on all that can be sent.

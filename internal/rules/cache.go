@@ -48,7 +48,7 @@ func NewCache(fetched func(source.Result), reached func(logging.Limit)) *Cache {
 		fetched: fetched, reached: reached,
 		hosts: newHosts(DefaultCacheSize/2, func() { reached(logging.LimitHosts) }),
 		files: publish.NewFiles(DefaultCacheSize/2, func() { reached(logging.LimitParsedFiles) }),
-		queue: source.NewQueue(), lists: publish.NewLists(),
+		queue: source.NewQueue(), lists: publish.NewLists(), failing: failingUpstreams{byUpstream: make(map[string]rest)},
 		tallies: otter.Must(&otter.Options[tallyKey, *tally]{MaximumSize: maxTallies}),
 		finders: make(map[finderID]*Finder),
 	}

@@ -119,9 +119,6 @@ type rest struct {
 func (u *failingUpstreams) add(key string, now time.Time) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.byUpstream == nil {
-		u.byUpstream = make(map[string]rest)
-	}
 	maps.DeleteFunc(u.byUpstream, func(_ string, r rest) bool { return now.After(r.until) })
 	_, again := u.byUpstream[key]
 	u.byUpstream[key] = rest{now.Add(source.Rest), again}

@@ -62,18 +62,6 @@ func (f *Finder) originCopy(ctx context.Context, req *request.Facts, h *host) *s
 	return held
 }
 
-// graceGiver returns the site that gives grace on a request's host, or nil.
-// It need not be the one that serves /robots.txt.
-func (f *Finder) graceGiver(req *request.Facts) *Finder {
-	if f.grace != nil {
-		return f
-	}
-	if h := f.cache.hosts.find(req.Host); h != nil {
-		return f.cache.finder(h.gracious.Load())
-	}
-	return nil
-}
-
 // WatchRead returns a function to call with the status that a request for
 // /robots.txt gets, so that a crawler's grace ends once it has read the file.
 // It returns nil if the status does not matter.
@@ -81,8 +69,12 @@ func (f *Finder) WatchRead(ctx context.Context, req *request.Facts, who identity
 	if req.Method != http.MethodGet || !f.policy.CanBind(who.Client) {
 		return nil
 	}
-	giver := f.graceGiver(req)
-	if giver == nil {
+	// The site that gives grace on this host need not be the one that serves /robots.txt.
+	giver := f
+	if h := f.cache.hosts.find(req.Host); f.grace == nil && h != nil {
+		giver = f.cache.finder(h.gracious.Load())
+	}
+	if giver == nil || giver.grace == nil {
 		return nil
 	}
 	view := giver.published(ctx, req, who.Client)

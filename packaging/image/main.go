@@ -40,7 +40,7 @@ func main() {
 	flag.Parse()
 	log.SetFlags(0)
 	when := time.Unix(*created, 0)
-	files := must(archive(when))
+	files := archive(when)
 	layer := must(tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files)), nil }))
 	image := must(mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: *arch, Created: v1.Time{Time: when}, RootFS: v1.RootFS{Type: "layers"},
@@ -60,13 +60,11 @@ func main() {
 		},
 	}))
 	image = must(mutate.AppendLayers(image, layer))
-	if err := tarball.WriteToFile(*output, must(name.NewTag("caddy-robots:latest")), image); err != nil {
-		log.Fatal(err)
-	}
+	check(tarball.WriteToFile(*output, must(name.NewTag("caddy-robots:latest")), image))
 }
 
 // archive returns the image's whole file system.
-func archive(when time.Time) ([]byte, error) {
+func archive(when time.Time) []byte {
 	var buf bytes.Buffer
 	w := tar.NewWriter(&buf)
 	for _, f := range []struct {
@@ -94,15 +92,11 @@ func archive(when time.Time) ([]byte, error) {
 		if strings.HasSuffix(f.name, "/") {
 			header.Typeflag = tar.TypeDir
 		}
-		if err := w.WriteHeader(&header); err != nil {
-			return nil, err
-		}
-		if _, err := w.Write(f.data); err != nil {
-			return nil, err
-		}
+		check(w.WriteHeader(&header))
+		must(w.Write(f.data))
 	}
-	err := w.Close()
-	return buf.Bytes(), err
+	check(w.Close())
+	return buf.Bytes()
 }
 
 // certificates returns Mozilla's roots. The builder's own might hold a private authority.
@@ -115,9 +109,13 @@ func certificates() (text []byte) {
 	return text
 }
 
-func must[T any](value T, err error) T {
+func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
 	return value
 }

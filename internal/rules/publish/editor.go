@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -24,14 +23,9 @@ type Editor struct {
 	lists  []list
 	log    *zap.Logger
 
-	making sync.Mutex
-	made   atomic.Pointer[madeEdit]
-}
-
-// A madeEdit is an Edit, and the copies of the lists that went into it.
-type madeEdit struct {
+	mu   sync.Mutex
 	edit *Edit
-	from []*listCopy
+	from []*listCopy // the copies of the lists that went into edit
 }
 
 // NewEditor returns a site's Editor. It reads the lists that are files, and uses no network.
@@ -39,7 +33,7 @@ func NewEditor(p *policy.Policy, lists *Lists, keeper remote.Keeper, schedule so
 	if !p.Edits() {
 		return nil
 	}
-	ed := &Editor{policy: p, log: keeper.Logger}
+	ed := &Editor{policy: p, log: keeper.Logger, from: make([]*listCopy, len(p.Block.Lists))}
 	for _, location := range p.Block.Lists {
 		ed.lists = append(ed.lists, lists.at(location, keeper, schedule))
 	}
@@ -62,34 +56,25 @@ func (ed *Editor) Edit() *Edit {
 	if ed == nil {
 		return nil
 	}
-	if made := ed.made.Load(); ed.isCurrent(made) {
-		return made.edit
+	ed.mu.Lock()
+	defer ed.mu.Unlock()
+	last := ed.edit
+	if last != nil && slices.EqualFunc(ed.lists, ed.from, func(l list, used *listCopy) bool { return l.held() == used }) {
+		return last
 	}
-	ed.making.Lock()
-	defer ed.making.Unlock()
-	if made := ed.made.Load(); ed.isCurrent(made) {
-		return made.edit
-	}
-	var made madeEdit
 	var listed []string
-	for _, l := range ed.lists {
-		held := l.held()
-		made.from = append(made.from, held)
-		if held != nil {
-			listed = append(listed, held.Value...)
+	for i, l := range ed.lists {
+		ed.from[i] = l.held()
+		if ed.from[i] != nil {
+			listed = append(listed, ed.from[i].Value...)
 		}
 	}
-	made.edit = NewEdit(ed.policy, listed)
-	last := ed.made.Swap(&made)
-	if skipped := made.edit.Skipped; len(skipped) > 0 && (last == nil || !slices.Equal(last.edit.Skipped, skipped)) {
+	ed.edit = NewEdit(ed.policy, listed)
+	if skipped := ed.edit.Skipped; len(skipped) > 0 && (last == nil || !slices.Equal(last.Skipped, skipped)) {
 		ed.log.Warn(`skipped some names in a block list; to block such a client all the same, name it in "block"`,
 			zap.Int("count", len(skipped)), zap.Strings("skipped", skipped[:min(len(skipped), maxSkippedShown)]))
 	}
-	return made.edit
-}
-
-func (ed *Editor) isCurrent(made *madeEdit) bool {
-	return made != nil && slices.EqualFunc(ed.lists, made.from, func(l list, used *listCopy) bool { return l.held() == used })
+	return ed.edit
 }
 
 // A ListStatus is the state of one block list.
