@@ -61,6 +61,9 @@ func suggested(config, option string) (list []string) {
 }
 
 func TestInnocentLogsHaveNoSwarm(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long")
+	}
 	once := func(visitors int, pages urls) crowd { return crowd{visitors: visitors, pages: pages, cached: true} }
 	sudden := func(c *crowd) { c.from = wednesday }
 	onPhones := func(c *crowd) { c.each, c.agents = 1, chromes(30) }
@@ -123,6 +126,9 @@ func TestInnocentLogsHaveNoSwarm(t *testing.T) {
 }
 
 func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long")
+	}
 	few, rotating, old := chromes(2), chromes(60), among(200, shaped("Mozilla/5.0 (X11; Linux x86_64) Chrome/49.0.#.0 Safari/537.36"))
 	wiki := people(1200, titles)
 	tests := []struct {
@@ -256,6 +262,9 @@ func TestSwarmsAreFoundAndClosedOut(t *testing.T) {
 }
 
 func TestWhatIsSaidOfASwarmInALongLog(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long")
+	}
 	lost := engine.with(func(c *crowd) { c.visitors, c.each, c.pages = 1, 30, diffs })
 	log := generate(traffic{}, 20, readers, engine, lost, clickers(100, diffs), swarm(4000, diffs, chromes(2), wednesday))
 	s := run(t, log.String())
