@@ -84,6 +84,7 @@ func TestSignatureNamesTheClient(t *testing.T) {
 
 	name, now := `"`+a.url+`"`, oldKey.Params(time.Now())
 	for _, headers := range [][]string{a.signs(oldKey), signed(oldKey, now, "g="+name, `"signature-agent";key="g": `+name)} {
+		c.get(browser, "/", "Host", signedHost).with("Seen", asPerson) // which the next request must not be taken for
 		c.get(browser, "/", headers...).is(200).with("Seen", "ExampleAgent/verified")
 		c.get(browser, "/private/", headers...).is(403).has("ExampleAgent", "line 2")
 	}

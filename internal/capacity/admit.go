@@ -43,14 +43,14 @@ type ticket struct {
 
 // Admit finds a place for a request that is bound for the origin, after a wait if need be.
 // If there is none, it turns the request away. The caller must release the Turn's Place.
-func (l *Limiter) Admit(ctx context.Context, req *request.Facts, d policy.Decision, f challenge.Finding) (policy.Decision, Turn) {
+func (l *Limiter) Admit(ctx context.Context, req *request.Facts, d *policy.Decision, f *challenge.Finding) Turn {
 	if l == nil {
-		return d, Turn{}
+		return Turn{}
 	}
-	t := l.ticketOf(req, &d, &f)
+	t := l.ticketOf(req, d, f)
 	goesOn := t.observe || d.Action() == policy.Allow && !f.Press.Redirect
 	if !goesOn || d.URL.Vital || d.URL.Exempt {
-		return d, Turn{Visitor: l.queue.recognise(&t).String()}
+		return Turn{Visitor: l.queue.recognise(&t).String()}
 	}
 	turn, asked := l.queue.take(ctx, &t)
 	turn.GaveUp = turn.Place == nil && ctx.Err() != nil
@@ -63,7 +63,7 @@ func (l *Limiter) Admit(ctx context.Context, req *request.Facts, d policy.Decisi
 	default:
 		d.TurnAway(policy.Busy, comeBackIn)
 	}
-	return d, turn
+	return turn
 }
 
 func (l *Limiter) ticketOf(req *request.Facts, d *policy.Decision, f *challenge.Finding) ticket {

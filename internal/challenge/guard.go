@@ -80,32 +80,31 @@ type Finding struct {
 }
 
 // Check decides whether a request that nothing has stopped must press the button.
-func (g *Guard) Check(ctx context.Context, req *request.Facts, d policy.Decision) (policy.Decision, Finding) {
-	var f Finding
+func (g *Guard) Check(ctx context.Context, req *request.Facts, d *policy.Decision) (f Finding) {
 	if !g.policy.Guards() || d.Action() != policy.Allow || !d.PassesAsPerson() {
-		return d, f
+		return f
 	}
 	if req.Pressed {
 		d.Cause, f.Press = policy.Pressed, g.press(ctx, req)
-		return d, f
+		return f
 	}
 	if !d.URL.Disallowed() && g.policy.Capacity == 0 && !hasCookie(req.Header, pressedCookie) {
-		return d, f
+		return f
 	}
 	c := g.policy.Challenge
 	f.Row, f.Prefetch = Classify(req), isPrefetch(req.Header)
 	asks := d.URL.Guarded && f.Row.Asks(c.Strict)
 	if !asks && !hasCookie(req.Header, cookiePrefix) {
 		f.CanAsk = c != nil && f.Row.Asks(true) && !f.Prefetch && g.policy.Capacity > 0 && g.key(ctx, briefWait) != nil
-		return d, f
+		return f
 	}
 	key := g.key(ctx, firstWait)
 	if key == nil {
-		return d, f // no pass could be given
+		return f // no pass could be given
 	}
 	f.Cookies = key.cookieState(visitOf(req))
 	if c == nil {
-		return d, f
+		return f
 	}
 	// A pass holds only its expiry, and the clock of the server that gave it may be a little ahead.
 	f.OldPass = f.Cookies.HasPass() && req.Arrived.Sub(f.Cookies.PassEnds.Add(-c.Remember)).Abs() >= newFor
@@ -116,7 +115,7 @@ func (g *Guard) Check(ctx context.Context, req *request.Facts, d policy.Decision
 	case f.Cookies.HasPass() && (d.URL.Disallowed() || f.Cookies.FollowsPress):
 		d.Cause = policy.Remembered
 	case !asks:
-		return d, f
+		return f
 	case f.Prefetch:
 		d.Cause = policy.Prefetched
 	case f.Cookies.Retries:
@@ -127,7 +126,7 @@ func (g *Guard) Check(ctx context.Context, req *request.Facts, d policy.Decision
 	if d.URL.Guarded {
 		d.Verdict = d.URL.Verdict
 	}
-	return d, f
+	return f
 }
 
 func (g *Guard) press(ctx context.Context, req *request.Facts) Answer {

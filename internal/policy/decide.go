@@ -24,8 +24,12 @@ type Request struct {
 }
 
 // Decide judges a request by the published rules. It does not allocate for an ordinary URL.
-func (p *Policy) Decide(req Request, rules *matcher.Rules) Decision {
-	d := p.decideForClient(req, rules)
+func (p *Policy) Decide(req Request, rules *matcher.Rules) (d Decision) {
+	if p.CanBind(req.Client) {
+		d = p.decideForRobot(&req, rules)
+	} else {
+		d.Client = req.Client
+	}
 	d.Verification = req.Verification
 	if p.Guards() {
 		d.URL = p.URLStatus(req, rules)
@@ -33,10 +37,7 @@ func (p *Policy) Decide(req Request, rules *matcher.Rules) Decision {
 	return d
 }
 
-func (p *Policy) decideForClient(req Request, rules *matcher.Rules) Decision {
-	if !p.CanBind(req.Client) {
-		return Decision{Client: req.Client}
-	}
+func (p *Policy) decideForRobot(req *Request, rules *matcher.Rules) Decision {
 	cleaned := clean(req.URI)
 	if p.isOpen(req, cleaned) {
 		return Decision{Client: req.Client, Cause: Open}
@@ -79,7 +80,7 @@ func (p *Policy) Agent(c crawler.Client) matcher.Agent {
 }
 
 // judge applies one file to the request.
-func (p *Policy) judge(req Request, cleaned string, rules *matcher.Rules) Decision {
+func (p *Policy) judge(req *Request, cleaned string, rules *matcher.Rules) Decision {
 	if p.IgnoreCase {
 		rules = rules.IgnoringCase()
 	}
@@ -132,7 +133,7 @@ func isAsset(uri string) bool {
 }
 
 // pace returns the Crawl-delay to which the client can fairly be held.
-func (p *Policy) pace(req Request, g matcher.Group) matcher.Delay {
+func (p *Policy) pace(req *Request, g matcher.Group) matcher.Delay {
 	delay := g.Delay()
 	delay.Interval = min(delay.Interval, p.MaxDelay)
 	if e := req.Client.Entry; e != nil {

@@ -50,7 +50,7 @@ func looksLikeNetwork(word string) bool {
 	return strings.EqualFold(word, "localhost") || strings.Contains(address, ":") || word != "" && strings.Trim(address, "0123456789.*,-") == ""
 }
 
-func (p *Policy) exempts(req Request, cleaned string) bool {
+func (p *Policy) exempts(req *Request, cleaned string) bool {
 	e := &p.Exempt
 	return p.selects(e.who, req.Client) ||
 		slices.ContainsFunc(e.networks, func(n netip.Prefix) bool { return n.Contains(req.Addr) }) ||

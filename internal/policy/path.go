@@ -70,7 +70,7 @@ func (p *Policy) IsRobotsTxt(uri string) bool {
 }
 
 // isOpen reports whether the URL is one that everyone may always fetch.
-func (p *Policy) isOpen(req Request, cleaned string) bool {
+func (p *Policy) isOpen(req *Request, cleaned string) bool {
 	return p.IsRobotsTxt(req.URI) || slices.Contains(req.Redirects, req.URI) ||
 		strings.HasPrefix(req.URI, acmePrefix) && strings.HasPrefix(cleaned, acmePrefix)
 }

@@ -43,7 +43,7 @@ func Spellings(text string) []string {
 
 // URLStatus judges a URL as it was sent, and with its brackets and colons spelled either way.
 func (p *Policy) URLStatus(req Request, rules *matcher.Rules) URLStatus {
-	open := p.isOpen(req, clean(req.URI))
+	open := p.isOpen(&req, clean(req.URI))
 	// Many sites redirect /robots.txt to their home page, which a swarm must not get for free.
 	s := URLStatus{Vital: open && !slices.Contains(req.Redirects, req.URI)}
 	spellings := []string{req.URI}
@@ -59,7 +59,7 @@ func (p *Policy) URLStatus(req Request, rules *matcher.Rules) URLStatus {
 		if !open && !s.Disallowed() {
 			s.Verdict, _ = matchBothForms(rules.For(matcher.Agent{}), req.URI, cleaned) // only * binds an agent with no name
 		}
-		s.Exempt = s.Exempt || p.exempts(req, cleaned)
+		s.Exempt = s.Exempt || p.exempts(&req, cleaned)
 		covered = covered || p.Challenge != nil &&
 			slices.ContainsFunc(p.Challenge.Patterns, func(m matcher.Pattern) bool { return m.Match(req.URI) || m.Match(cleaned) })
 	}

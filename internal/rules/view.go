@@ -47,7 +47,7 @@ func Fixed(p *policy.Policy, origin []byte, listed []string) View {
 func (v *View) Lookup(context.Context, *request.Facts, identity.Identity) View { return *v }
 
 // Request returns what the policy needs to judge a request by this View.
-func (v *View) Request(req *request.Facts, who identity.Identity) policy.Request {
+func (v *View) Request(req *request.Facts, who *identity.Identity) policy.Request {
 	return policy.Request{
 		Client: who.Client, Impostor: who.Evidence, Verification: who.Verification,
 		URI: req.URI, Addr: req.Addr, Redirects: v.redirects, Earlier: v.earlier,
@@ -66,6 +66,15 @@ func (f *Finder) Lookup(ctx context.Context, req *request.Facts, who identity.Id
 	view := f.published(ctx, req, who.Client)
 	view.earlier = f.earlierFiles(ctx, req, who, view)
 	return view
+}
+
+// IsCurrent reports whether a View that Lookup gave still has its host's latest copy, and no fetch is due.
+func (f *Finder) IsCurrent(v *View, now time.Time) bool {
+	if v.host == nil {
+		return true
+	}
+	held, due := f.rulesOf(v.host).Current(f.schedule, now)
+	return held == v.held && !due
 }
 
 // published returns the file that binds a client, and fetches it first if that is due.

@@ -14,10 +14,10 @@ import (
 const burst = 3
 
 // pace spends one request of a crawler's budget, and throttles it if it is early. The commands have no store, and throttle nobody.
-func (s *Site) pace(ctx context.Context, req *request.Facts, who identity.Identity, d policy.Decision) policy.Decision {
+func (s *Site) pace(ctx context.Context, req *request.Facts, who *identity.Identity, d *policy.Decision) {
 	interval := d.Delay.Interval
 	if interval == 0 || s.opts.Store == nil {
-		return d
+		return
 	}
 	key := "delay:" + req.Host.Hostname() + ":" + who.Key(req)
 	// Requests that waited for our fetch, or for DNS, are released together. The burst
@@ -29,5 +29,4 @@ func (s *Site) pace(ctx context.Context, req *request.Facts, who identity.Identi
 	if early := s.opts.Store.Take(ctx, key, interval, burst); early > 0 {
 		d.Cause, d.RetryAfter = policy.TooFast, early
 	}
-	return d
 }

@@ -19,7 +19,8 @@ func TestOurOwnDelayIsNotHeldAgainstACrawler(t *testing.T) {
 			s := newWorld(t, "").site()
 			isThrottled := func(arrived time.Time) bool {
 				who, d := identity.Identity{Client: crawler.Client{Name: "FooBot"}}, policy.Decision{Delay: matcher.Delay{Interval: interval}}
-				return s.pace(t.Context(), &request.Facts{Arrived: arrived}, who, d).Cause == policy.TooFast
+				s.pace(t.Context(), &request.Facts{Arrived: arrived}, &who, &d)
+				return d.Cause == policy.TooFast
 			}
 			// They are all released now, and the latest to arrive happens to go first.
 			latest, throttled := time.Now().Add(-interval*3/2), 0

@@ -8,7 +8,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/crawler"
 	"github.com/caddyrobots/caddy-robots/internal/identity"
 	"github.com/caddyrobots/caddy-robots/internal/rules"
-	"github.com/caddyrobots/caddy-robots/internal/rules/source"
 )
 
 // recentFor is short, so that a sighting keeps no file alive that the cache has dropped.
@@ -34,7 +33,7 @@ func (s *Site) lookUp(x *Exchange, find func()) {
 		find()
 		return
 	}
-	key := maphash.String(seed, req.UserAgent) ^ maphash.Comparable[source.Key](seed, req.Host)
+	key := maphash.String(seed, req.UserAgent) ^ maphash.Comparable(seed, req.Host)
 	slot := &s.recent[key%uint64(len(s.recent))]
 	last := slot.Load()
 	if last != nil && last.key == key && s.finder.IsCurrent(&last.view, req.Arrived) {

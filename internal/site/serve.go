@@ -55,14 +55,16 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request, x *Exchange, next H
 // decide takes every step that has a say on a request. A step may stop a request that
 // the earlier ones let pass, and none undoes another's decision. The commands take the same steps: see Fixed.
 func (s *Site) decide(ctx context.Context, x *Exchange) {
-	req := &x.Request
-	who := s.identity.Of(ctx, req)
-	view := s.rules.Lookup(ctx, req, who)
-	d := s.policy.Decide(view.Request(req, who), view.Rules)
-	d = s.pace(ctx, req, who, d)
-	d, finding := s.challenge.Check(ctx, req, d)
-	d, turn := s.capacity.Admit(ctx, req, d, finding)
-	x.site, x.who, x.view, x.Decision, x.Finding, x.Turn = s, who, view, d, finding, turn
+	req, d := &x.Request, &x.Decision
+	x.site = s
+	s.lookUp(x, func() {
+		x.who = s.identity.Of(ctx, req)
+		x.view = s.rules.Lookup(ctx, req, x.who)
+	})
+	*d = s.policy.Decide(x.view.Request(req, &x.who), x.view.Rules)
+	s.pace(ctx, req, &x.who, d)
+	x.Finding = s.challenge.Check(ctx, req, d)
+	x.Turn = s.capacity.Admit(ctx, req, d, &x.Finding)
 }
 
 // Disallowed reports whether the * group disallows the URL, whoever asks for it. That is known only with a copy of
@@ -73,7 +75,7 @@ func (x *Exchange) Disallowed() (disallowed, known bool) {
 		if x.view.Rules == nil {
 			x.view = x.site.finder.InHand(&x.Request)
 		}
-		x.Decision.URL = p.URLStatus(x.view.Request(&x.Request, x.who), x.view.Rules)
+		x.Decision.URL = p.URLStatus(x.view.Request(&x.Request, &x.who), x.view.Rules)
 	}
 	x.urlJudged = true
 	return x.Decision.URL.Disallowed(), x.view.Known || x.Decision.URL.Disallowed()

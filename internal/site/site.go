@@ -54,6 +54,7 @@ type Site struct {
 
 	engine *Engine
 	finder *rules.Finder
+	recent *recent
 	opts   Options
 }
 
@@ -63,7 +64,7 @@ func (e *Engine) NewSite(opts Options) (*Site, error) {
 		opts.Store = e.Memory
 	}
 	p := opts.Policy
-	s := &Site{policy: p, engine: e, opts: opts}
+	s := &Site{policy: p, engine: e, recent: new(recent), opts: opts}
 	s.identity = identity.Identifier{Policy: p, Direct: opts.Direct, Log: opts.Log}
 	if p.Verify {
 		s.identity.Verifier = verify.New(verify.Options{
