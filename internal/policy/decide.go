@@ -24,12 +24,8 @@ type Request struct {
 }
 
 // Decide judges a request by the published rules. It does not allocate for an ordinary URL.
-func (p *Policy) Decide(req Request, rules *matcher.Rules) (d Decision) {
-	if p.CanBind(req.Client) {
-		d = p.decideForRobot(&req, rules)
-	} else {
-		d.Client = req.Client
-	}
+func (p *Policy) Decide(req Request, rules *matcher.Rules) Decision {
+	d := p.decideForClient(&req, rules)
 	d.Verification = req.Verification
 	if p.Guards() {
 		d.URL = p.URLStatus(req, rules)
@@ -37,7 +33,10 @@ func (p *Policy) Decide(req Request, rules *matcher.Rules) (d Decision) {
 	return d
 }
 
-func (p *Policy) decideForRobot(req *Request, rules *matcher.Rules) Decision {
+func (p *Policy) decideForClient(req *Request, rules *matcher.Rules) Decision {
+	if !p.CanBind(req.Client) {
+		return Decision{Client: req.Client}
+	}
 	cleaned := clean(req.URI)
 	if p.isOpen(req, cleaned) {
 		return Decision{Client: req.Client, Cause: Open}

@@ -31,7 +31,7 @@ var (
 // the brackets and not the colon, or the reverse, so there are up to four.
 func Spellings(text string) []string {
 	all := []string{text}
-	for _, brackets := range []string{decodeBrackets.Replace(text), encodeBrackets.Replace(text)} {
+	for _, brackets := range slices.Compact([]string{decodeBrackets.Replace(text), encodeBrackets.Replace(text)}) {
 		for _, spelled := range []string{decodeColons.Replace(brackets), encodeColons.Replace(brackets)} {
 			if !slices.Contains(all, spelled) {
 				all = append(all, spelled)

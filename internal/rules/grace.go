@@ -71,8 +71,10 @@ func (f *Finder) WatchRead(ctx context.Context, req *request.Facts, who identity
 	}
 	// The site that gives grace on this host need not be the one that serves /robots.txt.
 	giver := f
-	if h := f.cache.hosts.find(req.Host); f.grace == nil && h != nil {
-		giver = f.cache.finder(h.gracious.Load())
+	if f.grace == nil {
+		if h := f.cache.hosts.find(req.Host); h != nil {
+			giver = f.cache.finder(h.gracious.Load())
+		}
 	}
 	if giver == nil || giver.grace == nil {
 		return nil
