@@ -76,6 +76,8 @@ func TestAddedEntriesHideSharedOnes(t *testing.T) {
 }
 
 func TestWithCostsOnlyWhatItAdds(t *testing.T) {
+	// The count is the whole process's, so nothing else may run beside us. testing.AllocsPerRun does the same.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	base := Default()
 	for _, n := range []int{1, 1000} {
 		entries := make([]Entry, n)
